@@ -1,6 +1,6 @@
 """From files and texts to word counts, question-answer pairs and word vectors."""
 
-from .corpus import Corpus, aligned_counts, as_counts
+from .corpus import Corpus, aligned_counts, as_counts, vocab_of
 from .pair_files import read_pairs
 from .pairs import Pairs
 from .readers import read_corpus
@@ -16,6 +16,7 @@ __all__ = [
     "Tokeniser",
     "as_counts",
     "aligned_counts",
+    "vocab_of",
     "read_corpus",
     "read_vocab",
     "Pairs",

@@ -13,6 +13,7 @@ from ..errors import InputError
 from .counting import apply_vocabulary, choose_vocabulary, tally
 from .entries import ids_to_columns
 from .files import FilePath
+from .frames import column_words
 from .matrices import canonical_counts, row_totals
 from .stop_words import ENGLISH
 from .svmlight import guess_first_id
@@ -157,6 +158,16 @@ def _as_labels(labels: Iterable[Any]) -> Array:
 def as_counts(X: Any) -> Sparse:
     """A Corpus, a sparse matrix or a dense one as a checked, canonical CSR matrix of int32."""
     return canonical_counts(X.counts if isinstance(X, Corpus) else X)
+
+
+def vocab_of(X: Any) -> Vocabulary:
+    """A Corpus's vocabulary, the words that name a frame's columns, or else unnamed stand-ins."""
+    if isinstance(X, Corpus):
+        return X.vocab
+    if (words := column_words(X)) is not None:
+        return Vocabulary(words)
+    shape = getattr(X, "shape", ())
+    return Vocabulary.unnamed((shape if len(shape) == 2 else as_counts(X).shape)[1])
 
 
 def aligned_counts(X: Any, vocab: Vocabulary) -> Sparse:
