@@ -7,11 +7,28 @@ import math
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
+
+
+class _Expendable(io.FileIO):
+    """Standard error, where a write that fails is dropped: a message must never cost a result."""
+
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            super().write(data)
+        return len(data)
 
 
 def prepare() -> None:
     """Write UTF-8 to files and pipes. On a terminal, escape what its encoding cannot show."""
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:  # closed, as by 2>&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    # Windows' console is not a FileIO, and does not fill up.
+    if sys.stderr is sys.__stderr__ and not (os.name == "nt" and sys.stderr.isatty()):
+        raw = _Expendable(sys.stderr.fileno(), "w", closefd=False)
+        sys.stderr = io.TextIOWrapper(raw, sys.stderr.encoding, write_through=True)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
@@ -34,7 +51,9 @@ def as_typed(argument: str) -> str:
 
 
 def note(message: object) -> None:
-    print(" ".join(str(message).splitlines()), file=sys.stderr)
+    if sys.stderr is not None:
+        with suppress(OSError, ValueError):  # a closed file raises the second
+            sys.stderr.write(" ".join(str(message).splitlines()) + "\n")
 
 
 def warn(message: object) -> None:
