@@ -42,6 +42,10 @@ class Columns:
         """How much a row looks like the header."""
         return len(self.known.intersection(map(plain, fields)))
 
+    def has_main(self, names: Sequence[str]) -> bool:
+        """Whether a header has a column for the first role."""
+        return not set(map(plain, names)).isdisjoint(next(iter(self.options.values())))
+
     def find(self, names: Sequence[str], place: str) -> dict[str, int]:
         """The position of each role that has a column. A chosen one must have."""
         spelt, position = list(map(plain, names)), {}

@@ -1,8 +1,10 @@
 """Documents as bags of words: a sparse matrix of counts with its vocabulary and labels."""
 
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,15 @@ from scipy import sparse
 
 from ..arrays import Array, Sparse
 from ..errors import InputError
+from .count_frames import column_words, frame_counts, match_by_name
 from .counting import apply_vocabulary, choose_vocabulary, tally
 from .entries import ids_to_columns
 from .files import FilePath
-from .frames import column_words
+from .frames import is_frame, is_missing, is_series, one_column
 from .matrices import canonical_counts, row_totals
 from .stop_words import ENGLISH
 from .svmlight import guess_first_id
+from .text_tables import read_text_frame
 from .tokeniser import Split, Tokeniser
 from .vocabulary import Vocabulary, as_vocabulary
 
@@ -31,6 +35,8 @@ class Corpus:
     labels         an array of integers or strings, one a document, or None
     unknown_share  the share of the texts' tokens that the vocabulary left out; None unless
                    these very documents were read from text
+
+    The words that name a data frame's columns are its vocabulary, or are matched to `vocab`.
     """
 
     def __init__(
@@ -40,8 +46,10 @@ class Corpus:
         labels: Iterable[Any] | None = None,
     ) -> None:
         self.counts: Sparse = as_counts(counts)
+        self.vocab = vocab_of(counts) if vocab is None else as_vocabulary(vocab)
+        if vocab is not None and self.vocab.named and (words := column_words(counts)):
+            self.counts = match_by_name(self.counts, words, self.vocab)
         n_documents, n_words = self.counts.shape
-        self.vocab = Vocabulary.unnamed(n_words) if vocab is None else as_vocabulary(vocab)
         self.labels = None if labels is None else _as_labels(labels)
         self.unknown_share: float | None = None
         if len(self.vocab) != n_words:
@@ -69,12 +77,17 @@ class Corpus:
         min_length: int = 2,
         lowercase: bool | None = None,
         tokeniser: Split | None = None,
+        text_column: str | int | None = None,
+        label_column: str | int | None = None,
     ) -> "Corpus":
         """Count the words of each text. A text with no known words keeps its (empty) row.
 
+        `texts` may be a data frame. Its text and labels are found as a CSV file's are, or are
+        chosen with `text_column` and `label_column`.
+
         Without `vocab`, one is chosen:
 
-        stop_words  words to leave out; None for none
+        stop_words  words to leave out, which are cut as the texts are; None for none
         min_df      a word must be in at least this many documents. The default is 1 below
                     20 documents, 2 below 2,000, and then 5
         max_df      and in at most this share of them: 0.7, or 1 below 20 documents
@@ -86,15 +99,21 @@ class Corpus:
         lowercase   whether "Bill" and "bill" are one word; by default they are
         tokeniser   "words" (the default), "spaces", or a function from a text to its words
         """
+        if is_frame(texts):
+            if labels is not None and label_column is not None:
+                raise InputError("give labels or label_column, not both")
+            texts, own_labels = read_text_frame(texts, text_column, label_column)
+            labels = own_labels if labels is None else labels
+        elif text_column is not None or label_column is not None:
+            raise InputError("text_column and label_column apply only to a data frame")
+        elif is_series(texts):
+            texts = _without_gaps(texts, "text", "as empty documents")
         given: dict[str, Any] = {} if tokeniser is None else {"split": tokeniser}
         if lowercase is not None:
             given["lowercase"] = bool(lowercase)
         if vocab is None:
-            if isinstance(stop_words, str):
-                raise InputError("stop_words must be a list of words or None (default: English)")
             cutter = Tokeniser(min_length=max(int(min_length), 0), **given)
-            stops = frozenset(map(cutter.normalise, () if stop_words is None else stop_words))
-            cutter = replace(cutter, stop_words=stops)
+            cutter = cutter.stopping(_as_stop_words(stop_words))
             counts, words = tally(texts, cutter)
             vocab = choose_vocabulary(counts, words, cutter, min_df, max_df, max_words)
         else:
@@ -145,18 +164,39 @@ class Corpus:
         return f"<Corpus: {', '.join(facts)}>"
 
 
+def _without_gaps(values: Iterable[Any], what: str, kept: str) -> list[Any]:
+    """The values, with "" and a warning for any that are missing."""
+    values = list(values)
+    if gaps := [row for row, value in enumerate(values) if is_missing(value)]:
+        warnings.warn(
+            f"row {gaps[0]}: no {what}; {len(gaps):,} such row(s) are kept {kept}", stacklevel=3
+        )
+    return ["" if is_missing(value) else value for value in values]
+
+
+def _as_stop_words(words: Iterable[str] | None) -> Iterable[str]:
+    if isinstance(words, str):
+        raise InputError("stop_words must be a list of words or None (default: English)")
+    if isinstance(words, Mapping) and all(isinstance(n, Real) for n in words.values()):
+        return list(words)  # words with their counts
+    return () if words is None else one_column(words, "stop_words")
+
+
 def _as_labels(labels: Iterable[Any]) -> Array:
     """Integers if every label is one, and otherwise strings."""
-    if isinstance(labels, str) or not isinstance(labels, Iterable):
-        raise InputError(f"labels must be a list, one a document, not {labels!r}")
-    names = [str(label) for label in labels]
+    if isinstance(labels, str | set | frozenset) or not isinstance(labels, Iterable):
+        raise InputError(f"labels must be a list, one a document, not {repr(labels)[:40]}")
+    values = _without_gaps(one_column(labels, "labels"), "label", "with the label ''")
+    names = [str(label) for label in values]
     if all(map(INTEGER.fullmatch, names)):
         return np.array([int(name.partition(".")[0]) for name in names], dtype=np.int64)
     return np.array(names)
 
 
 def as_counts(X: Any) -> Sparse:
-    """A Corpus, a sparse matrix or a dense one as a checked, canonical CSR matrix of int32."""
+    """A Corpus, a data frame or any matrix as a checked, canonical CSR matrix of int32."""
+    if is_frame(X):
+        return frame_counts(X)
     return canonical_counts(X.counts if isinstance(X, Corpus) else X)
 
 
@@ -166,13 +206,18 @@ def vocab_of(X: Any) -> Vocabulary:
         return X.vocab
     if (words := column_words(X)) is not None:
         return Vocabulary(words)
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     return Vocabulary.unnamed((shape if len(shape) == 2 else as_counts(X).shape)[1])
 
 
 def aligned_counts(X: Any, vocab: Vocabulary) -> Sparse:
-    """`as_counts(X)`, after checking that the columns of X are the words of a model's `vocab`."""
+    """`as_counts(X)`, after checking that the columns of X are the words of a model's `vocab`.
+
+    A data frame's columns are matched by name, if both they and `vocab` are words.
+    """
     counts = as_counts(X)
+    if vocab.named and (words := column_words(X)):
+        return match_by_name(counts, words, vocab)
     own = X.vocab if isinstance(X, Corpus) else None
     fix = "read the documents with vocab=model.vocab"
 

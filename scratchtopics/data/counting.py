@@ -1,56 +1,43 @@
 """From texts to counts: tally every word, then choose a vocabulary or apply a given one."""
 
-import re
-import warnings
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Sparse
 from ..errors import InputError
-from .matrices import column_totals
+from .frames import one_column
+from .text_checks import checked
 from .tokeniser import Tokeniser
 from .vocabulary import Vocabulary
-
-# Too long for one word of Chinese or Japanese; or of Thai, Lao, Burmese or Khmer.
-UNSPACED = re.compile(
-    "[\u3040-\u30ff\u3400-\u9fff]{7}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20}"
-)
 
 
 def tally(texts: Iterable[str], tokeniser: Tokeniser) -> tuple[Sparse, list[str]]:
     """Counts with a column for every word that occurs, and those words."""
     if isinstance(texts, str | bytes):
         raise InputError("texts must be a list of strings, one a document; for one, use [text]")
+    texts = _strings(one_column(texts, "texts"))
+    if not callable(tokeniser.split):  # a function may well segment the text, or strip its markup
+        texts = checked(texts, ", or pass that as tokeniser=")
     column_of: dict[str, int] = {}
     columns, values, row_ends = array("i"), array("i"), [0]
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(f"text {row} is a {type(text).__name__}; each text must be a string")
+    for text in texts:
         bag = Counter(tokeniser(text))
         columns.extend([column_of.setdefault(word, len(column_of)) for word in bag])
         values.extend(bag.values())
         row_ends.append(len(columns))
     shape = (len(row_ends) - 1, len(column_of))
-    counts, words = sparse.csr_matrix((values, columns, row_ends), shape=shape), list(column_of)
-    if not callable(tokeniser.split):
-        _warn_if_unspaced(counts, words)
-    return counts, words
+    return sparse.csr_matrix((values, columns, row_ends), shape=shape), list(column_of)
 
 
-def _warn_if_unspaced(counts: Sparse, words: list[str]) -> None:
-    """Warn if a tenth of the text's characters are in "words" that must be whole phrases."""
-    if phrases := [at for at, word in enumerate(words) if UNSPACED.search(word)]:
-        characters = column_totals(counts) * np.array([len(word) for word in words])
-        if characters[phrases].sum() > characters.sum() / 10:
-            warnings.warn(
-                f"the text seems to have no spaces between words, so {words[phrases[0]][:20]!r} "
-                "counts as one; put spaces in with a word segmenter, or pass that as tokeniser=",
-                stacklevel=4,
-            )
+def _strings(texts: Iterable[object]) -> Iterator[str]:
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(f"text {row} is a {type(text).__name__}; each text must be a string")
+        yield text
 
 
 def choose_vocabulary(

@@ -10,12 +10,13 @@ from .json_files import looks_like_json
 from .matrix_market import BANNER
 from .tables import DECLARED_SEPARATOR, NO_SEPARATOR, Layout, head_layout
 
-TABLES = ("tsv", "csv", "jsonl")
+TABLES = ("tsv", "csv", "jsonl", "xlsx")
 COUNTS = ("svmlight", "ldac", "uci", "mm", "npz")
 SUFFIXES = {
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
     ".csv": "csv",
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
     **dict.fromkeys([".feat", ".svmlight", ".svm", ".libsvm"], "svmlight"),
     **dict.fromkeys([".ldac", ".lda-c", ".blei"], "ldac"),
     ".uci": "uci",

@@ -1,5 +1,6 @@
 """Checking a matrix of counts, and putting it in the one form that the models rely on."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from .limits import MAX_COUNT
 SLICE = 2**20  # entries to work on at a time, so that a large matrix is never copied whole
 
 
-def canonical_counts(X: Any, overwrite: bool = False) -> Sparse:
+def canonical_counts(X: Any, overwrite: bool = False, names: Sequence[Any] = ()) -> Sparse:
     """X as a CSR matrix of int32 with sorted columns, no duplicates and no stored zeros.
 
     X is not copied if it has that form already, and is changed only if `overwrite` allows it.
+    An error calls a column by its name, if there are `names`.
     """
     if not sparse.issparse(X):
         X = _as_array(X)
@@ -34,7 +36,7 @@ def canonical_counts(X: Any, overwrite: bool = False) -> Sparse:
         is_tidy = X.format == "csr" and view.dtype == np.int32 and view.has_canonical_format
         if is_tidy and view.data.min(initial=1) > 0:
             return X if isinstance(X, sparse.csr_matrix) else view
-        _check_values(view)
+        _check_values(view, names)
         if view.data.sum(dtype=np.float64) <= MAX_COUNT:  # so repeated entries can't wrap around
             view.data = view.data.astype(np.int32, copy=False)
             if overwrite:
@@ -50,7 +52,7 @@ def canonical_counts(X: Any, overwrite: bool = False) -> Sparse:
     counts = sparse.csr_matrix((values, (entries.row, entries.col)), shape=X.shape)
     counts.sum_duplicates()
     counts.eliminate_zeros()
-    _check_values(counts)
+    _check_values(counts, names)
     return counts.astype(np.int32)
 
 
@@ -76,7 +78,7 @@ def _checked_view(X: Sparse) -> Sparse:
     return view
 
 
-def _check_values(counts: Sparse) -> None:
+def _check_values(counts: Sparse, names: Sequence[Any]) -> None:
     for start in range(0, counts.nnz, SLICE):
         values = counts.data[start : start + SLICE].astype(np.float64)
         for is_wrong, cause in [
@@ -88,9 +90,11 @@ def _check_values(counts: Sparse) -> None:
             if is_wrong.any():
                 at = start + int(is_wrong.argmax())
                 row, column = _place(counts, at)
+                value, name = values[at - start], repr(names[column]) if names else column
+                fix = "; if it means none, use frame.fillna(0)" if names and np.isnan(value) else ""
                 raise InputError(
-                    f"row {row}, column {column}: {values[at - start]:.12g} {cause}; "
-                    "word counts are needed (0, 1, 2, ...)"
+                    f"row {row}, column {name}: {value:.12g} {cause}; "
+                    f"word counts are needed (0, 1, 2, ...){fix}"
                 )
 
 

@@ -10,6 +10,7 @@ from .corpus import Corpus
 from .files import FilePath, TextFile
 from .folders import read_folder
 from .formats import COUNTS, SUFFIXES, TABLES, format_by_content, format_by_name
+from .frames import is_frame
 from .ldac import read_ldac
 from .matrix_market import read_matrix_market
 from .npz import read_npz
@@ -17,12 +18,13 @@ from .svmlight import read_svmlight
 from .text_tables import USUAL_NAMES, read_text_table
 from .uci import read_uci
 from .vocabulary import Vocabulary, as_vocabulary
+from .workbooks import read_workbook
 
 FORMATS = ("text", *TABLES, *COUNTS)
 
 
 def read_corpus(
-    path: FilePath,
+    path: FilePath | Any,
     vocab: FilePath | Iterable[str] | None = None,
     format: str | None = None,
     *,
@@ -32,7 +34,7 @@ def read_corpus(
     first_id: int | None = None,
     **text_options: Any,
 ) -> Corpus:
-    """Read documents from a folder of texts, or from a file of texts or of counts.
+    """Read documents from a file of texts or of counts, or a folder or a data frame of texts.
 
     vocab         a vocabulary file or a list of words. For a test file, pass the training
                   corpus's or the model's `.vocab`, which also says how that was read
@@ -50,6 +52,16 @@ def read_corpus(
     columns = Columns(USUAL_NAMES, {"text": text_column, "label": label_column})
     options = {f"{role}_column": name for role, name in columns.chosen.items()}
 
+    if is_frame(path):
+        frame: Any = path
+        return Corpus.from_texts(
+            frame, None, words, text_column=text_column, label_column=label_column, **text_options
+        )
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"expected a path or a data frame, not a {type(path).__name__}; "
+            "for a list or a column of texts, use Corpus.from_texts(texts)"
+        )
     if os.path.isdir(path):
         if format not in (None, "text"):
             raise InputError(f"{path}: this is a folder; give the path of a {format} file")
@@ -58,6 +70,9 @@ def read_corpus(
     if (format := format or format_by_name(path)) == "npz":
         _refuse(path, options | text_options, "a count file")
         return Corpus(*read_npz(path, words))
+    if format == "xlsx":
+        sheet = read_workbook(path, columns)
+        return _counted(path, *read_text_table(sheet, format, columns), words, text_options)
 
     file = TextFile(path, encoding)
     if not file.head:

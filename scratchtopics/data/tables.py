@@ -5,13 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from . import limits
 from .columns import Columns
 from .files import TextFile
-
-Row: TypeAlias = tuple[int, list[str]]  # the line it starts on, and its stripped fields
+from .grids import Grid, Row, Source
 
 SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}  # in order of preference
 NO_SEPARATOR = "\x1f"  # for a table of one column
@@ -38,8 +37,14 @@ class _Malformed(Exception):
     """Its arguments are a line number and a cause."""
 
 
-def read_table(file: TextFile, format: str, columns: Columns) -> Table:
-    """Split a CSV or TSV file. A title above the header, and blank rows, are left out."""
+def read_table(file: Source, format: str, columns: Columns) -> Table:
+    """Split a CSV or TSV file, or take a sheet's cells. A title and blank rows are left out."""
+    if isinstance(file, Grid):
+        if (header := find_header(file.rows, columns)) is None:
+            return Table(None, file.rows, NO_SEPARATOR)
+        at = file.rows.index(header)
+        return _headed(file, file.rows[at:], NO_SEPARATOR, has_title=at > 0)
+
     lines = [line for _, line in file.raw_lines()]
     separators = SEPARATORS[format]
     if file.head and (declared := DECLARED_SEPARATOR.fullmatch(file.head[0])):
@@ -58,12 +63,35 @@ def read_table(file: TextFile, format: str, columns: Columns) -> Table:
 
     if layout.header_line is None:
         return Table(None, _without_empty_columns(rows), layout.separator)
-    if any(line.strip(' \n",;\t|') for line in lines[: start - 1]):
-        file.warn(start, "this is taken for the header, and what is above it is left out")
+    has_title = any(line.strip(' \n",;\t|') for line in lines[: start - 1])
+    return _headed(file, rows, layout.separator, has_title)
+
+
+def _headed(file: Source, rows: list[Row], separator: str, has_title: bool) -> Table:
+    """The table whose header is the first of these rows."""
     header, *rows = rows
-    if len(layout.names) > 1:  # joined exports repeat it
+    if has_title:
+        file.warn(header[0], "this is taken for the header, and what is above it is left out")
+    if len(header[1]) > 1:  # joined exports repeat it
         rows = [row for row in rows if row[1] != header[1]]
-    return Table(header, rows, layout.separator)
+    return Table(header, rows, separator)
+
+
+def find_header(rows: Sequence[Row], columns: Columns) -> Row | None:
+    """Of the first rows, the one with the most known names."""
+    found, widest = [], 0  # of the rows above
+    for row in rows[:N_SAMPLED]:
+        n_known, n_filled = columns.n_known(row[1]), sum(map(bool, row[1]))
+        # One known name could be a word in the data, unless only a title is above it.
+        if n_known > 1 or (n_known == 1 and widest < max(n_filled, 2)):
+            found.append(row)
+        widest = max(widest, n_filled)
+    return max(found, key=lambda row: _merit(row, columns), default=None)
+
+
+def _merit(header: Row, columns: Columns) -> tuple[int, bool, int]:
+    number, names = header
+    return columns.n_known(names), sum(map(bool, names)) > 1, -number
 
 
 def head_layout(file: TextFile, format: str, columns: Columns) -> Layout:
@@ -81,14 +109,9 @@ def _layout(lines: Sequence[str], separators: str, columns: Columns) -> Layout:
         [(width, n_even)] = Counter(len(fields) for _, fields in rows).most_common(1)
         if width > 1 and n_even > len(rows) / 2:
             headless.append((n_even / len(rows), Layout(separator, None)))
-        widest = 0  # of the rows above
-        for number, fields in rows:
-            n_known, n_filled = columns.n_known(fields), sum(map(bool, fields))
-            # One known name could be a word in the data, unless only a title is above it.
-            if n_known > 1 or (n_known == 1 and widest < max(n_filled, 2)):
-                layout = Layout(separator if len(fields) > 1 else NO_SEPARATOR, number, fields)
-                headed.append(((n_known, n_filled > 1, -number), layout))
-            widest = max(widest, n_filled)
+        if header := find_header(rows, columns):
+            layout = Layout(separator if len(header[1]) > 1 else NO_SEPARATOR, *header)
+            headed.append((_merit(header, columns), layout))
     if headed:
         return max(headed, key=lambda found: found[0])[1]
     if separators[0] == "\t" and any("\t" in line for line in lines[:N_SAMPLED]):

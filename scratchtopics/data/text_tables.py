@@ -1,18 +1,18 @@
-"""Documents in a table: a text and perhaps a label in each row of CSV, TSV or JSON Lines."""
+"""Documents in a table: a text and perhaps a label in each row of a file or a data frame."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from ..errors import InputError
 from . import limits
 from .columns import Columns, plain
 from .files import TextFile
+from .frames import FRAME, columns_of, frame_records
+from .grids import Records, Row, Source, place_in
 from .json_files import json_rows
-from .tables import Row, read_table
-
-Records: TypeAlias = Iterator[tuple[int, dict[str, Any]]]  # line number, and a value for each role
+from .tables import read_table
 
 USUAL_NAMES = {"text": ("text",), "label": ("label",), "id": ("id",)}  # an id only marks a header
 NEVER_TEXT = {"", "id", "index", "unnamed0"}  # the last is pandas's index, saved twice
@@ -20,11 +20,38 @@ TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def read_text_table(
-    file: TextFile, format: str, columns: Columns
+    file: Source, format: str, columns: Columns
 ) -> tuple[list[str], list[str] | None]:
     """The texts, and their labels if there are any."""
+    if isinstance(file, TextFile) and format == "jsonl":
+        return _documents(file, _json_records(file, columns))
+    return _documents(file, _records(file, format, columns))
+
+
+def read_text_frame(
+    frame: Any, text_column: str | int | None, label_column: str | int | None
+) -> tuple[list[str], list[str] | None]:
+    """The same for a data frame, where a column that holds no strings can't be the text."""
+    columns = Columns(USUAL_NAMES, {"text": text_column, "label": label_column})
+    names = [str(name) for name in frame.columns]
+    position = columns.find(names, FRAME.path)
+    not_text = {at for at, column in enumerate(columns_of(frame)) if not _holds_text(column)}
+    if len(not_text) == len(names) and len(frame):
+        raise InputError(
+            f"{FRAME.path}: none of the columns {names[:12]} holds text, so there is no "
+            "text_column; if they are counts of words, use Corpus(frame)"
+        )
+    if "text" not in position:
+        position["text"] = _only_candidate(names, position, columns, FRAME.path, not_text)
+    return _documents(FRAME, frame_records(frame, position))
+
+
+def _holds_text(column: Any) -> bool:
+    return any(isinstance(cell, str) for cell in column)
+
+
+def _documents(file: Source, records: Records) -> tuple[list[str], list[str] | None]:
     texts, labels, line_numbers = [], [], []
-    records = _json_records(file, columns) if format == "jsonl" else _records(file, format, columns)
     for number, record in records:
         texts.append(_text(file, number, record["text"]))
         labels.append(_label(file, number, record.get("label")))
@@ -43,12 +70,12 @@ def read_text_table(
     return texts, labels
 
 
-def _records(file: TextFile, format: str, columns: Columns) -> Records:
+def _records(file: Source, format: str, columns: Columns) -> Records:
     header, rows, _ = read_table(file, format, columns)
     if header is None and not rows:
         return
     start, names = header or rows[0]
-    place = f"{file.path}, line {start}"
+    place = place_in(file, start)
     if header is None and columns.by_number:
         position = columns.find([str(n + 1) for n in range(len(names))], place)
     elif header is None and len(names) == 1 and not columns.chosen:
@@ -59,18 +86,22 @@ def _records(file: TextFile, format: str, columns: Columns) -> Records:
         if header is None:
             raise columns.missing("text", names, place)
         position["text"] = _only_candidate(names, position, columns, place)
-    if len(rows) > 1 and _is_total(rows[-1][1], position["text"]):
-        file.warn(rows.pop()[0], "this is taken for a row of totals, and left out")
-    for number, fields in rows:
+    for number, fields in without_total(file, rows, position["text"]):
         yield number, {role: fields[at] for role, at in position.items()}
 
 
-def _is_total(fields: list[str], text_at: int) -> bool:
-    first = next(filter(None, fields))
-    return len(fields) > 1 and plain(first) in TOTALS and fields[text_at] in ("", first)
+def without_total(file: Source, rows: list[Row], text_at: int) -> list[Row]:
+    """Leave out a last row that starts with `Total` and has no other text."""
+    if len(rows) > 1:
+        number, fields = rows[-1]
+        first = next(filter(None, fields))
+        if len(fields) > 1 and plain(first) in TOTALS and fields[text_at] in ("", first):
+            file.warn(number, "this is taken for a row of totals, and left out")
+            return rows[:-1]
+    return rows
 
 
-def _without_lone_header(file: TextFile, rows: list[Row]) -> list[Row]:
+def _without_lone_header(file: Source, rows: list[Row]) -> list[Row]:
     """Over a single column, a word or two is probably its name."""
     number, [first] = rows[0]
     if len(first.split()) > 2 or len(first) > 30:
@@ -99,23 +130,27 @@ def _json_records(file: TextFile, columns: Columns) -> Records:
 
 
 def _only_candidate(
-    names: Sequence[str], position: dict[str, int], columns: Columns, place: str
+    names: Sequence[str],
+    position: dict[str, int],
+    columns: Columns,
+    place: str,
+    not_text: Collection[int] = (),
 ) -> int:
     """The column of the text, if only one could be."""
     free = [at for at, name in enumerate(names) if plain(name) not in NEVER_TEXT]
-    free = [at for at in free if at not in position.values()]
+    free = [at for at in free if at not in position.values() and at not in not_text]
     if len(free) != 1:
         raise columns.missing("text", names, place)
     return free[0]
 
 
-def _text(file: TextFile, number: int, value: Any) -> str:
+def _text(file: Source, number: int, value: Any) -> str:
     if isinstance(value, list | dict):
         raise file.error(number, f"the text is {repr(value)[:40]}; it must be one string")
     return "" if value is None or value != value else str(value)
 
 
-def _label(file: TextFile, number: int, value: Any) -> str:
+def _label(file: Source, number: int, value: Any) -> str:
     if isinstance(value, list | dict):
         raise file.error(number, f"the label is {repr(value)[:40]}; it must be one name or number")
     label = "" if value is None or value != value else str(value)
@@ -128,7 +163,7 @@ def _label(file: TextFile, number: int, value: Any) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).split())
 
 
-def _warn_of_twins(file: TextFile, labels: list[str], line_numbers: list[int]) -> None:
+def _warn_of_twins(file: Source, labels: list[str], line_numbers: list[int]) -> None:
     spelling: dict[str, str] = {}
     for label in dict.fromkeys(labels):
         if (twin := spelling.setdefault(label.casefold().rstrip("."), label)) != label:

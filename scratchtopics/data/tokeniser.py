@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ..errors import InputError
@@ -65,6 +65,17 @@ class Tokeniser:
         text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text))
         # Python would lower the Turkish dotted I to an i with a second dot.
         return text.replace("\u0130", "i").lower() if self.lowercase else text
+
+    def stopping(self, stop_words: Iterable[str]) -> "Tokeniser":
+        """A copy with these stop words, cut as texts are: "don't" stops `don` and `t`."""
+        stops: set[str] = set()
+        for word in stop_words:
+            if not isinstance(word, str):
+                raise InputError(f"stop_words must be strings, but one is {repr(word)[:40]}")
+            stops.update(self(word))
+            if callable(self.split):  # the word may be one that the function makes, like a stem
+                stops.add(self.normalise(word))
+        return replace(self, stop_words=frozenset(stops))
 
     def keeps(self, word: str) -> bool:
         """False for stop words, numbers and words that are too short."""

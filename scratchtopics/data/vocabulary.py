@@ -3,11 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import InputError
 from .files import FilePath, read_lines
+from .frames import is_frame, one_column
 from .tokeniser import OWN, SPLITS, Tokeniser
 
 
@@ -29,7 +30,7 @@ class Vocabulary(list[str]):
         first_id: int | None = None,
         tokeniser: Tokeniser | None = None,
     ) -> None:
-        for word in words:
+        for word in one_column(words, "vocab") if is_frame(words) else words:
             if not isinstance(word, str):
                 raise InputError(f"a vocabulary is a list of strings, but this one holds {word!r}")
             self.append(str(word))  # str() unwraps NumPy's strings
@@ -139,7 +140,7 @@ def as_vocabulary(vocab: FilePath | Iterable[str]) -> Vocabulary:
         return vocab
     if isinstance(vocab, str | os.PathLike):
         return read_vocab(vocab)
-    if isinstance(vocab, dict | set | frozenset) or not isinstance(vocab, Iterable):
+    if isinstance(vocab, Mapping | set | frozenset) or not isinstance(vocab, Iterable):
         raise InputError(
             f"vocab must be a path or a list of words in column order, not a {type(vocab).__name__}"
         )

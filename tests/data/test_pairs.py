@@ -77,8 +77,8 @@ def test_chosen_columns_and_no_labels(tmp_path):
     assert columns(pairs) == (["q", "q"], ["a", "b"], None, [0, 1])
     with pytest.raises(InputError, match="no column is called 'ok'"):
         read_pairs(path, "csv", question_column="title", answer_column="n", label_column="ok")
-    path.write_text("\ta\nq\t\n")
-    assert columns(read_pairs(path)) == (["", "q"], ["a", ""], None, [0, 1])
+    path.write_text("r\ta\nq\t\n")
+    assert columns(read_pairs(path)) == (["r", "q"], ["a", ""], None, [0, 1])
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_chosen_columns_and_no_labels(tmp_path):
         ("csv", 'question,answer\nq,"a\nb"\nq,a,b\n', "line 4: found 3 field"),
         ("csv", 'question,answer\nq,"a\nq,b\n', "line 2: this is not valid CSV"),
         ("csv", "question,answer,Answer\nq,a,b\n", "more than one column"),
-        ("csv", "qid,question,answer\n1,q,a\n,q,b\n", "line 3: the question's id"),
+        ("csv", "qid,question,answer\n1,q,a\n,r,b\n", "line 3: the question's id"),
         ("jsonl", '{"question": "q", "answer": null}', "line 1: the answer is None"),
         ("jsonl", '{"query":"","answer":""}\n{"query":"","answer":"","label":1}', "line 2: every"),
         ("jsonl", "[1]", "line 1: expected one whole JSON object"),

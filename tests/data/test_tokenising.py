@@ -1,6 +1,7 @@
 """The tokeniser's choices, how they are saved, and what the models make of odd documents."""
 
 import copy
+import re
 import warnings
 
 import numpy as np
@@ -86,3 +87,50 @@ def test_empty_documents_and_unseen_words_give_finite_results(model):
     assert np.isfinite(fitted.transform(test)).all(axis=1).tolist() == [True] * 4
     assert np.isfinite(fitted.perplexity(test))
     assert np.isfinite(fitted.coherence(train, n_words=3)).all()  # which has no cow
+
+
+@pytest.mark.parametrize(
+    "tokeniser, left",
+    [
+        ("words", ["cats"]),
+        ("spaces", ["cats"]),
+        (lambda text: re.findall(r"(\w{3})\w*", text), ["cat"]),
+    ],
+)
+def test_stop_words_are_cut_as_the_text_is(tokeniser, left):
+    stops = ["Don't", "New-York", "ice cream"]
+    text = "don't new-york ICE CREAM cats"
+    assert Corpus.from_texts([text], stop_words=stops, tokeniser=tokeniser).vocab == left
+
+
+def test_saved_stop_words_are_not_cut_anew():
+    saved = Vocabulary(["cat"], tokeniser=Tokeniser(stop_words=frozenset(["don't"]))).to_json()
+    assert Corpus.from_texts(["cat don't"], vocab=Vocabulary.from_json(saved)).unknown_share == 0.5
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("月球是地球唯一的天然卫星", "no spaces between words"),
+        ("<DOC><HEADLINE>Oil rises</HEADLINE></DOC>", "markup"),
+        ("A fine film.<br /><br />See it.", "markup"),
+        ("fish &amp; chips aren&#39;t dear", "markup"),
+    ],
+)
+def test_documents_and_pairs_are_warned_of_once(tmp_path, text, cause):
+    (path := tmp_path / "a.tsv").write_text(f"{text}\t{text}\n", encoding="utf-8")
+    for read in (
+        lambda: st.read_pairs(path),
+        lambda: st.Pairs([text], [text]),
+        lambda: Corpus.from_texts([text]),
+    ):
+        with pytest.warns(UserWarning, match=cause) as caught:
+            read()[:1]
+        assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_prose_is_not_taken_for_markup():
+    prose = "Ann <ann@example.org> of AT&T; if a < b and c > d, <unk> <https://example.org/a/>"
+    assert len(Corpus.from_texts([prose] * 3)) == 3
+    assert len(Corpus.from_texts(["plain words " * 400, "end with </p>, not <br>"])) == 2
