@@ -3,18 +3,16 @@
 import json
 import math
 import os
-import secrets
-import stat
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from .arrays import Array, Params
 from .errors import InputError
+from .writing import PathLike as PathLike
+from .writing import atomic_write as atomic_write
+from .writing import check_writable as check_writable
 
 FORMAT = "scratchtopics"
 VERSION = 1
@@ -23,58 +21,6 @@ VERSION = 1
 MAX_BYTES = 2**33
 MAX_HEADER_BYTES = 2**28
 MAX_ARRAYS = 10_000
-
-PathLike = str | os.PathLike[str]
-
-
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.tmp")
-
-
-def _cannot_write(path: PathLike, error: OSError) -> InputError:
-    missing = isinstance(error, FileNotFoundError)
-    cause = "its folder does not exist" if missing else error.strerror or error
-    return InputError(f"{path}: cannot write: {cause}")
-
-
-def check_writable(path: PathLike) -> None:
-    """Raise now the error that writing to `path` would raise later."""
-    if not os.fspath(path):
-        raise InputError("cannot write: the path is empty")
-    if os.path.isdir(path) or not os.path.basename(path):
-        raise InputError(f"{path}: cannot write: it is a folder")
-    try:
-        with suppress(FileNotFoundError):
-            # A rename would replace a device, a pipe or a read-only file without a word.
-            if not stat.S_ISREG(os.stat(path).st_mode):
-                raise InputError(f"{path}: cannot write: it is not a regular file")
-            if not os.access(path, os.W_OK):
-                raise InputError(f"{path}: cannot write: it is read-only")
-        probe = _beside(Path(os.path.realpath(path)))
-        probe.touch(exist_ok=False)
-        probe.unlink()
-    except OSError as error:
-        raise _cannot_write(path, error) from None
-
-
-@contextmanager
-def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
-    """Write a file beside `path`, then rename it, so that `path` is never half written."""
-    check_writable(path)
-    target = Path(os.path.realpath(path))  # a link keeps pointing at the file
-    temporary = _beside(target)
-    try:
-        with open(temporary, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)
-        os.replace(temporary, target)
-    except OSError as error:
-        raise _cannot_write(path, error) from None
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_archive(path: PathLike, header: dict[str, Any], arrays: Params) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..writing import atomic_write
 
 TIMEOUT = 30  # seconds of silence
 MAX_BYTES = 50_000_000  # ten times the largest file
@@ -40,8 +41,9 @@ def fetch(source: Source, folder: Path) -> None:
             data = _get(f"{source.url}/{file}", file)
             if checksum(data) != source.checksums[file]:
                 raise OSError("its checksum is wrong, so it was cut short or is another file")
-            _write(folder / file, data)
-        except (OSError, HTTPException) as error:
+            with atomic_write(folder / file) as written:
+                written.write(data)
+        except (OSError, HTTPException, InputError) as error:
             raise InputError(
                 f"could not download {file} ({error}). {by_hand(source, missing[done:], folder)}"
             ) from None
@@ -75,16 +77,3 @@ def _get(url: str, name: str) -> bytes:
             if len(data) > MAX_BYTES:
                 raise OSError("it is far larger than it should be")
     return bytes(data)
-
-
-def _write(path: Path, data: bytes) -> None:
-    """Write beside `path` and then rename, so that it is never there in part."""
-    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
