@@ -2,34 +2,21 @@
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Callable, Iterator
 
 from ..errors import InputError
 from . import limits
 
-BLOCK = 2**19  # characters
+BLOCK = 2**19  # bytes
 
-MARKS = {  # UTF-32's first, because one of them begins with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-OTHER_FILES = {
-    rb"PK\x03\x04": "a zip archive or an Office file; unpack it, or save it as CSV or plain text",
-    rb"\xd0\xcf\x11\xe0": "an Office file; save it as CSV or plain text",
-    rb"%PDF-": "a PDF file; save it as plain text",
-    rb"\{\\rtf": "rich text; save it as plain text",
-    rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, but not by gzip; unpack it",
-    rb".{257}ustar(\0|  \0)": "a tar archive; unpack it and give the folder",
-    rb"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`",
-}
+GUESSES = {"cp1252": "Windows-1252", "utf-16-le": "UTF-16-LE", "utf-16-be": "UTF-16-BE"}
+MID_CHARACTER = re.compile(rb"[\x80-\xbf]|.?[\xdc-\xdf]", re.DOTALL)  # in UTF-8, or in UTF-16
 UNDECODED = re.compile("[\udc80-\udcff]")  # what "surrogateescape" makes of a byte it can't decode
-DECODED = re.compile("[\x80-\ud7ff\ue000-\U0010ffff]")
-NOT_WESTERN = re.compile("[\xc0-\xff]{5}|[\x80-\xff]{8}")  # whole words with no ASCII letter
-FIX = "save the file as UTF-8, or name its encoding with encoding= (--encoding)"
+# What Windows-1252 makes of other alphabets, and of UTF-8's accents and quotation marks.
+GARBLED = re.compile("[À-ÿ]{5}|[^\0-\x7f]{8}|(?<![A-Z])[ÂÃ][^\0-\x7fÀ-ÿ]|â€|ï»¿")
+FIX = "save the whole file as UTF-8, or name its encoding with encoding= (--encoding)"
 
 
 class NotText(InputError):
@@ -40,96 +27,83 @@ def decoded_blocks(
     raw: io.BufferedReader, path: str, encoding: str | None, announce: Callable[[str], None]
 ) -> Iterator[tuple[int, str]]:
     """(number of the first line, some whole lines). Every line ends in a plain newline."""
-    start = raw.peek(512)[:512]
-    for signature, kind in OTHER_FILES.items():
-        if re.match(signature, start, re.DOTALL):
-            raise NotText(f"{path}: this is {kind}")
-    encoding = next((name for mark, name in MARKS.items() if start.startswith(mark)), encoding)
-    if encoding is None and (encoding := _unmarked_utf16(start)):
-        announce(f"{path}: read as {encoding.upper()}, which is a guess; if it is wrong, {FIX}")
+    decoder, guess, is_announced, number, unfinished = None, None, False, 1, ""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
 
-    fallback = None if encoding else _Windows1252(path, announce)
-    for number, block in _whole_lines(raw, path, encoding or "utf-8"):
-        if "\0" in block:
-            line = number + block.count("\n", 0, block.index("\0"))
-            raise NotText(f"{path}, line {line}: a NUL byte suggests a binary file; give text")
-        if not block.isascii():
-            if fallback:
-                block = fallback.mend(number, block)
-            elif wrong := UNDECODED.search(block):
-                line = number + block.count("\n", 0, wrong.start())
-                raise InputError(f"{path}, line {line}: this is not {encoding} text; {FIX}")
-            block = block.replace("\ufeff", "")  # joined files have byte-order marks inside too
-        yield number, block
+    def place(at: int) -> str:
+        return f"{path}, line " + str(number + text.count("\n", 0, at))
+
+    while data := _whole_characters(raw):
+        # UTF-8 and Windows-1252 agree on ASCII, so the first bytes that are anything else decide.
+        if not decoder and (encoding or not data.isascii() or b"\0" in data):
+            found, is_marked = _detect(data)
+            if is_marked or not encoding:
+                encoding, guess = found, GUESSES.get(found)
+            decoder = _decoder(encoding)
+        is_last = not raw.peek(1)
+        try:
+            text = decoder.decode(data, is_last) if decoder else data.decode()
+        except UnicodeError:
+            raise InputError(f"{path}: this is not {encoding}, or is cut short; {FIX}") from None
+        text = newlines.decode(text, is_last)
+
+        if (at := text.find("\0")) >= 0:
+            raise NotText(f"{place(at)}: a NUL byte suggests a binary file, or UTF-16 cut short")
+        if not text.isascii() and (wrong := UNDECODED.search(text)):
+            raise InputError(f"{place(wrong.start())}: this is not {encoding} text; {FIX}")
+        if guess == "Windows-1252" and (wrong := GARBLED.search(text)):
+            as_utf8 = text.encode("cp1252").decode(errors="surrogateescape")
+            odd = UNDECODED.search(as_utf8)  # the byte to mend, if this is damaged UTF-8
+            at = len(as_utf8[: odd.start()].encode()) if odd else wrong.start()
+            raise InputError(f"{place(at)}: this is neither UTF-8 nor {guess} throughout; {FIX}")
+        if guess and not is_announced:
+            word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text) if encoding == "cp1252" else None
+            at, result = (word.start(), f"gives {word[0]!r}") if word else (0, "is a guess")
+            announce(f"{place(at)}: read as {guess}, which {result}; if that is wrong, {FIX}")
+            is_announced = True
+        if len(unfinished) + len(text.partition("\n")[0]) > limits.MAX_LINE:
+            limit = f"the limit is {limits.MAX_LINE:,} characters"
+            raise InputError(f"{place(0)}: the line is too long ({limit})")
+
+        text = text.replace("\ufeff", "")  # joined files have byte-order marks inside too
+        if is_last and not text.endswith("\n"):
+            text = text.removesuffix("\x1a") + "\n"  # how DOS marked the end of a file
+        if end := text.rfind("\n") + 1:
+            yield number, unfinished + text[:end]
+            number, unfinished = number + text.count("\n"), ""
+        unfinished += text[end:]
 
 
-def _unmarked_utf16(start: bytes) -> str | None:
-    """In UTF-16, every other byte of most Western text is zero."""
-    even, odd = start[0::2], start[1::2]
-    for name, high, low in ("utf-16-le", odd, even), ("utf-16-be", even, odd):
-        if len(start) >= 4 and high.count(0) > len(high) / 2 and low.count(0) < len(low) / 20:
-            return name
-    return None
+def _detect(sample: bytes) -> tuple[str, bool]:
+    """The encoding, and whether a byte-order mark declares it. If none fits, UTF-8 shows where."""
+    from charset_normalizer import from_bytes  # here, because ASCII files do without it
+
+    # Nearly any bytes pass for Chinese in UTF-16, so that is offered only where zeros abound.
+    is_wide = sample[:512].count(0) > max(len(sample[:512]) / 4, 1)
+    unmarked = ["utf_16_le", "utf_16_be"] if is_wide else ["utf_8", "cp1252"]
+    allowed = ["utf_16", "utf_32", *unmarked]
+    matches = from_bytes(
+        sample, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library's measure of mess counts accents and digits against a text, so it is not used.
+    # A wrong reading turns plain characters into rare ones, which are longer in UTF-8.
+    best = min(matches, key=lambda match: len(str(match).encode()), default=None)
+    return (best.encoding.replace("_", "-"), best.bom) if best else ("utf-8", False)
 
 
-def _whole_lines(raw: io.BufferedReader, path: str, encoding: str) -> Iterator[tuple[int, str]]:
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     try:
-        text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
+        "".encode(encoding)  # refuses codecs that are not for text, such as hex
+        return codecs.getincrementaldecoder(encoding)("surrogateescape")
     except (LookupError, ValueError):
         raise InputError(f"unknown encoding {encoding!r}; try utf-8 or cp1252") from None
-    number = 1
-    try:
-        while block := text.read(BLOCK):
-            block += text.readline(limits.MAX_LINE + 1)
-            if not block.endswith("\n"):
-                block = block.removesuffix("\x1a") + "\n"  # how DOS marked the end of a file
-            n_lines = block.count("\n")
-            if len(block) - block.rfind("\n", 0, -1) - 2 > limits.MAX_LINE:
-                raise InputError(
-                    f"{path}, line {number + n_lines - 1}: the line is too long "
-                    f"(the limit is {limits.MAX_LINE:,} characters)"
-                )
-            yield number, block
-            number += n_lines
-    except UnicodeError:
-        raise InputError(f"{path}: this is not {encoding} text, or is cut short; {FIX}") from None
-    finally:
-        text.close()
 
 
-class _Windows1252:
-    """Reads a file that proves not to be UTF-8 as Windows-1252, unless that is plainly wrong."""
-
-    def __init__(self, path: str, announce: Callable[[str], None]) -> None:
-        self.path, self.announce = path, announce
-        self.first_line: dict[str, int] = {}  # on which each encoding was seen
-
-    def mend(self, first: int, block: str) -> str:
-        if "UTF-8" in self.first_line and not UNDECODED.search(block):
-            return block
-        lines = enumerate(block.split("\n"), start=first)
-        return "\n".join(line if line.isascii() else self._line(n, line) for n, line in lines)
-
-    def _line(self, number: int, line: str) -> str:
-        place, n_wrong = f"{self.path}, line {number}", len(UNDECODED.findall(line))
-        if n_wrong and len(DECODED.findall(line)) > n_wrong:
-            raise InputError(f"{place}: this is damaged UTF-8, or another encoding; {FIX}")
-        seen = self.first_line.setdefault("other" if n_wrong else "UTF-8", number)
-        if len(self.first_line) == 2:
-            raise InputError(
-                f"{self.path}, line {self.first_line['other']}: this is not UTF-8 text, but "
-                f"line {self.first_line['UTF-8']} is; save the whole file in one encoding"
-            )
-        if not n_wrong:
-            return line
-        data = line.encode(errors="surrogateescape")
-        line = data.decode("cp1252", errors="replace")
-        if "\ufffd" in line or NOT_WESTERN.search(data.decode("latin-1")):
-            raise InputError(f"{place}: this is neither UTF-8 nor Windows-1252 text; {FIX}")
-        if seen == number:
-            word = next(word for word in re.split("[ \t,;]", line) if not word.isascii())
-            self.announce(
-                f"{place}: not UTF-8, so the file is read as Windows-1252, which gives "
-                f"{word[:40]!r}; if that is wrong, {FIX}"
-            )
-        return line
+def _whole_characters(raw: io.BufferedReader) -> bytes:
+    """About BLOCK bytes, cut where no encoding is in the middle of a character."""
+    data = bytearray(raw.read(BLOCK))
+    while (ahead := raw.peek(2)) and len(data) < BLOCK + 4096:
+        if len(data) % 4 == 0 and not MID_CHARACTER.match(ahead):
+            break
+        data += raw.read(1)
+    return bytes(data)

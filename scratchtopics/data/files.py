@@ -1,68 +1,52 @@
 """The one place where a user's file is opened and unpacked."""
 
-import gzip
 import io
 import os
 import re
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ..errors import InputError
-from . import limits
 from .decoding import NotText, decoded_blocks
+from .unpacking import SUFFIXES, Unpacked, packing
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-GZIP = b"\x1f\x8b"
+OTHER_FILES = {
+    rb"PK\x03\x04": "a zip archive or an Office file; unpack it, or save it as CSV or plain text",
+    rb"\xd0\xcf\x11\xe0": "an Office file; save it as CSV or plain text",
+    rb"%PDF-": "a PDF file; save it as plain text",
+    rb"\{\\rtf": "rich text; save it as plain text",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed, but not by gzip, bzip2 or xz; unpack it",
+    rb".{257}ustar(\0|  \0)": "a tar archive; unpack it and give the folder",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`",
+}
 LINE = re.compile(r".*\n")
 
 
 @contextmanager
 def open_bytes(path: FilePath) -> Iterator[io.BufferedReader]:
-    """Open a file, gzipped or not, and turn any failure to read it into an InputError."""
+    """Open a file, compressed or not, and turn any failure to read it into an InputError."""
     if os.path.isdir(path):
         raise InputError(f"{path}: this is a folder; give the path of a file")
     try:
         with open(path, "rb") as raw:
-            is_gzip = raw.peek(2).startswith(GZIP)
-            yield io.BufferedReader(_Unpacked(raw, path)) if is_gzip else raw
+            kind = packing(raw)
+            yield io.BufferedReader(Unpacked(raw, kind, str(path))) if kind else raw
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path}: the gzip data is cut short or damaged") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
 
 
-class _Unpacked(io.RawIOBase):
-    """What a gzip file holds, up to the limit on unpacked size."""
-
-    def __init__(self, packed: io.BufferedReader, path: FilePath) -> None:
-        self.file, self.path = gzip.GzipFile(fileobj=packed), path
-        self.limit = self.room = limits.max_unpacked(os.fstat(packed.fileno()).st_size)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        n_bytes = self.file.readinto(buffer)
-        self.room -= n_bytes
-        if self.room < 0:
-            raise InputError(
-                f"{self.path}: this unpacks to over {self.limit:,} bytes, the limit for its size; "
-                "if that is as it should be, unpack it first"
-            )
-        return n_bytes
-
-
 def plain_name(path: FilePath) -> Path:
-    """A file's name as it bears on its format: in lower case, and without any `.gz`."""
-    return Path(Path(path).name.lower().removesuffix(".gz"))
+    """A file's name as it bears on its format: in lower case, less any `.gz`, `.bz2` or `.xz`."""
+    name = Path(Path(path).name.lower())
+    return Path(name.stem) if name.suffix in SUFFIXES else name
 
 
 class TextFile:
@@ -70,6 +54,7 @@ class TextFile:
 
     head      up to 100 of its first lines that are not blank, stripped
     announce  is told of any guess at the encoding
+    unit      what the numbers in messages count: lines, or the items of a JSON list
     """
 
     def __init__(
@@ -78,13 +63,14 @@ class TextFile:
         encoding: str | None = None,
         announce: Callable[[str], None] = warnings.warn,
     ) -> None:
-        self.path = path
+        self.path, self.unit = path, "line"
         rest, seen = _blocks(path, encoding, announce), []
         self.head: list[str] = []
         for number, block in rest:
             seen.append((number, block))
             self.head += islice(filter(None, map(str.strip, block.split("\n"))), 100)
-            if self.head:
+            del self.head[100:]
+            if len(self.head) > 1:
                 break
         # Many whole lines at a time, each ending in "\n", with the number of the first.
         self.blocks: Iterator[tuple[int, str]] = chain(seen, rest)
@@ -99,19 +85,25 @@ class TextFile:
         for first, block in self.blocks:
             yield from filled_lines(first, block)
 
+    def place(self, number: int) -> str:
+        return f"{self.path}, {self.unit} {number}"
+
     def error(self, number: int, cause: object) -> InputError:
-        return InputError(f"{self.path}, line {number}: {cause}")
+        return InputError(f"{self.place(number)}: {cause}")
 
     def warn(self, number: int, cause: str) -> None:
-        warnings.warn(f"{self.path}, line {number}: {cause}", stacklevel=2)
+        warnings.warn(f"{self.place(number)}: {cause}", stacklevel=2)
 
 
 def _blocks(
     path: FilePath, encoding: str | None, announce: Callable[[str], None]
 ) -> Iterator[tuple[int, str]]:
     with open_bytes(path) as raw:
-        if raw.peek(2).startswith(GZIP):
-            raise NotText(f"{path}: this was gzipped twice; unpack it once")
+        if packing(raw):
+            raise NotText(f"{path}: this was compressed twice; unpack it once")
+        for signature, kind in OTHER_FILES.items():
+            if re.match(signature, raw.peek(512), re.DOTALL):
+                raise NotText(f"{path}: this is {kind}")
         yield from decoded_blocks(raw, str(path), encoding, announce)
 
 

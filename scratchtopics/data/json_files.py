@@ -2,27 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+import reprlib
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from .files import TextFile
 
-Objects: TypeAlias = Iterator[tuple[int, dict[str, Any]]]  # each with the line it starts on
+Objects: TypeAlias = Iterator[tuple[int, dict[str, Any]]]  # each with its line or item number
 
-SPACE = re.compile(r"\s*")
-
-
-class _RepeatedKey(ValueError):
-    pass
-
-
-def _object(items: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(record := dict(items)) < len(items):
-        raise _RepeatedKey
-    return record
-
-
-DECODER = json.JSONDecoder(object_pairs_hook=_object, strict=False)
+EXPECTED = "expected one whole JSON object a line (JSON Lines), or one list of objects"
 
 
 def looks_like_json(head: list[str]) -> bool:
@@ -30,49 +18,37 @@ def looks_like_json(head: list[str]) -> bool:
 
 
 def json_rows(file: TextFile) -> Objects:
+    """The objects, numbered from 1 by line, or in a list by item, which `file.unit` then says."""
+    values: Iterable[tuple[int, Any]]
     if file.head and file.head[0].startswith("["):
-        yield from _listed(file)
-        return
-    for number, line in file.lines():
-        record, end = _parse(file, number, line, 0)
-        if end < len(line):
-            raise file.error(number, f"{line[end:][:40]!r} follows the object; give one a line")
-        yield number, record
+        values = enumerate(_loads(file, 1, "".join(block for _, block in file.blocks)), start=1)
+        file.unit = "item"
+    else:
+        values = ((number, _loads(file, number, line)) for number, line in file.lines())
+    for number, value in values:
+        if isinstance(value, _RepeatedKey):
+            raise file.error(number, "an object has the same key twice")
+        if not isinstance(value, dict):
+            raise file.error(number, f"{EXPECTED}, but found {reprlib.repr(value)[:40]}")
+        yield number, value
 
 
-def _listed(file: TextFile) -> Objects:
-    text = "".join(block for _, block in file.blocks)
-    number, counted, at = 1, 0, text.index("[")
-    if "".join(text[at : at + 100].split()) == "[]":
-        return
-    expected = "["
-    while text.startswith(expected, at):
-        at = _skip_space(text, at + 1)
-        number, counted = number + text.count("\n", counted, at), at
-        record, end = _parse(file, number, text, at)
-        yield number, record
-        at, expected = _skip_space(text, end), ","
-    if text[at:].strip() != "]":
-        raise file.error(number, "after this object, expected a comma, or `]` and the file's end")
-
-
-def _skip_space(text: str, at: int) -> int:
-    match = SPACE.match(text, at)
-    return match.end() if match else at
-
-
-def _parse(file: TextFile, number: int, text: str, at: int) -> tuple[dict[str, Any], int]:
-    """The object that starts at `at`, and where it ends."""
+def _loads(file: TextFile, first: int, text: str) -> Any:
+    """The value of a text that starts on line `first`."""
     try:
-        record, end = DECODER.raw_decode(text, at)
-        if isinstance(record, dict):
-            return record, end
-    except _RepeatedKey:
-        raise file.error(number, "an object has the same key twice") from None
+        return json.loads(text.rstrip(), object_pairs_hook=_object, strict=False)
+    except json.JSONDecodeError as error:
+        found = text[error.pos :][:40].strip()
+        cause = f"{error.msg.removesuffix(' at')} at {repr(found) if found else 'the end'}"
+        raise file.error(first + error.lineno - 1, f"{EXPECTED} ({cause})") from None
     except (ValueError, RecursionError):
-        pass
-    raise file.error(
-        number,
-        "expected one whole JSON object a line (JSON Lines), or one list of objects, "
-        f"but found {text[at : at + 40]!r}",
-    )
+        raise file.error(first, "a number is too long, or the nesting is too deep") from None
+
+
+class _RepeatedKey(dict[str, Any]):
+    """An object that gives a key twice, so that one of the values is lost."""
+
+
+def _object(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(items)
+    return record if len(record) == len(items) else _RepeatedKey(record)

@@ -1,5 +1,6 @@
 """A sparse matrix of counts, as `scipy.sparse.save_npz` writes it. Nothing is unpickled."""
 
+import io
 import os
 
 from scipy import sparse
@@ -31,7 +32,8 @@ def _load(path: FilePath) -> Sparse:
     import zipfile  # here, because it is slow to import
 
     expected = "expected a CSR, CSC or COO matrix that scipy.sparse.save_npz wrote"
-    with open_bytes(path) as file:
+    with open_bytes(path) as raw:
+        file = raw if raw.seekable() else io.BytesIO(raw.read())  # compressed, or a pipe
         try:
             with zipfile.ZipFile(file) as archive:
                 sizes = {member.filename: member.file_size for member in archive.infolist()}
