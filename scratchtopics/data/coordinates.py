@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class Sizes(NamedTuple):
     n_documents: int
     n_words: int
     n_entries: int
+    n_fields: int = 3  # of an entry; with 2 it has no count, and counts once
 
 
 def take_line(file: TextFile, comment: str = "#") -> tuple[int, str]:
@@ -41,18 +42,38 @@ def take_line(file: TextFile, comment: str = "#") -> tuple[int, str]:
 
 
 def read_coordinates(
-    file: TextFile, sizes: Sizes, vocab: Vocabulary | None
+    file: TextFile,
+    sizes: Sizes,
+    vocab: Vocabulary | None,
+    triples: Iterable[Array] | None = None,
+    is_symmetric: bool = False,
 ) -> tuple[Sparse, Vocabulary]:
-    """Read the entries, after the header has been taken from `file`."""
+    """Read the entries, after the header has been taken from `file`.
+
+    triples       blocks of documents, words and counts, if the file lists them in another way
+    is_symmetric  whether an entry stands for its mirror image too
+    """
     place = f"{file.path}, line {sizes.line}"
     check_shape(place, sizes.n_documents, sizes.n_words, vocab)
-    entries = Entries()
-    for documents, words, counts in _triples(file, sizes):
+    entries, n_found = Entries(), 0
+    sides: set[int] = set()  # of the diagonal
+    for block in _triples(file, sizes) if triples is None else triples:
+        n_found += block.shape[1]
+        documents, words, counts = block if block[2].all() else block[:, block[2] > 0]
         entries.add(documents - 1, words, counts)
-    if entries.size != sizes.n_entries:
+        if is_symmetric:
+            off = documents != words
+            entries.add(words[off] - 1, documents[off], counts[off])
+            sides.update(np.unique(np.sign(documents - words)[off]).tolist())
+    if len(sides) > 1:
+        raise InputError(
+            f"{place}: the matrix is marked `symmetric`, but has entries on both sides of the "
+            "diagonal; if it is written in full, mark it `general`"
+        )
+    if n_found != sizes.n_entries:
         raise InputError(
             f"{place}: the size header declares {sizes.n_entries:,} entries, but the file has "
-            f"{entries.size:,}; it was cut short or altered, or that line is not a size header"
+            f"{n_found:,}; it was cut short or altered, or that line is not a size header"
         )
     vocab = Vocabulary.so_far(sizes.n_words, 1) if vocab is None else vocab
     arrays = entries.by_row(sizes.n_documents, file.path)
@@ -87,6 +108,7 @@ def _triples(file: TextFile, sizes: Sizes) -> Iterator[Array]:
 
 def _plain_triples(block: str, sizes: Sizes) -> Array | None:
     """The quick way, for a block in which every line is three whole numbers, all in range."""
+    block = block if sizes.n_fields == 3 else block.replace("\n", " 1\n")
     block = ZERO_DECIMALS.sub("\n", block) if "." in block else block
     n_lines = block.count("\n")
     if block.replace("\t", " ").translate(NO_DIGITS) != "  \n" * n_lines:
@@ -100,8 +122,9 @@ def _plain_triples(block: str, sizes: Sizes) -> Array | None:
 
 def _parse(file: TextFile, number: int, line: str, sizes: Sizes) -> tuple[int, int, int]:
     shown = repr(line[:40])
-    if not (match := ENTRY.fullmatch(line)):
-        raise file.error(number, f"expected `document word count`, but found {shown}")
+    if not (match := ENTRY.fullmatch(line if sizes.n_fields == 3 else f"{line} 1")):
+        fields = "document word count" if sizes.n_fields == 3 else "document word"
+        raise file.error(number, f"expected `{fields}`, but found {shown}")
     document, word = int(match[1]), int(match[2])
     if not (1 <= document <= sizes.n_documents and 1 <= word <= sizes.n_words):
         raise file.error(

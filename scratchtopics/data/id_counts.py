@@ -9,22 +9,34 @@ import numpy as np
 from ..arrays import Array, Sparse
 from ..errors import InputError
 from .entries import NUMBER, Entries, ids_to_columns, parse_count, whole_numbers
-from .files import TextFile, filled_lines
+from .files import TextFile
 from .limits import MAX_ID, MAX_LABEL
 
 # Within the limits at sight.
 PLAIN_PAIRS = re.compile(r"(?:[0-9]{1,6}:[0-9]{1,9}(?:\.0|)[ \t]+)*")
 PAIR = re.compile(rf"([0-9]+):({NUMBER.pattern})")
-COMMENT = re.compile(r"(?:^|\s)#.*")
+# A comment starts a field, or follows a number or a pair. So `c#` can be a label.
+COMMENT = re.compile(r"(?<!\S)([-+.,0-9]*|[^\s#:]*:[^\s#]*)#.*")
 QUERY_ID = re.compile(r"qid:-?[0-9]+\s*")  # SVMlight's, for ranking
 
 
 class Documents(NamedTuple):
     leads: list[str]  # each one's first field, or "" if that is a pair too
+    lone_spaces: list[int]  # the numbers of the lines that are one space, which are left out
     line_numbers: Array
     values: Array
     ids: Array
     row_ends: Array
+
+    def with_lone_spaces(self) -> "Documents":
+        """With an empty document for each line that is one space."""
+        at = np.searchsorted(self.line_numbers, self.lone_spaces)
+        return self._replace(
+            leads=np.insert(np.array(self.leads, object), at, "").tolist(),
+            lone_spaces=[],
+            line_numbers=np.insert(self.line_numbers, at, self.lone_spaces),
+            row_ends=np.insert(self.row_ends, at, self.row_ends[at]),
+        )
 
     def matrix(self, file: TextFile, first_id: int, n_words: int) -> Sparse:
         arrays = self.values, self.ids, self.row_ends
@@ -38,11 +50,13 @@ def read_id_counts(file: TextFile) -> Documents:
     entries = Entries()
     leads: list[str] = []
     shared: dict[str, str] = {}  # one string for each distinct lead
-    line_numbers = []
+    lone_spaces, line_numbers = [], []
     for first, block in file.blocks:
         numbers, pairs = [], []
-        for number, line in filled_lines(first, block):
-            if "#" in line and not (line := COMMENT.sub("", line).strip()):
+        for number, line in enumerate(block.split("\n"), start=first):
+            if line == " ":
+                lone_spaces.append(number)
+            if not (line := (COMMENT.sub(r"\1", line) if "#" in line else line).strip()):
                 continue
             try:
                 lead, rest = _parse_line(line)
@@ -58,7 +72,8 @@ def read_id_counts(file: TextFile) -> Documents:
         line_numbers.append(np.array(numbers, np.int64))
     if not leads:
         raise InputError(f"{file.path}: there are no `id:count` pairs in the file")
-    return Documents(leads, np.concatenate(line_numbers), *entries.by_row(len(leads), file.path))
+    arrays = entries.by_row(len(leads), file.path)
+    return Documents(leads, lone_spaces, np.concatenate(line_numbers), *arrays)
 
 
 def _parse_line(line: str) -> tuple[str, str]:
@@ -87,4 +102,4 @@ def _plain_pair(field: str) -> str:
 
 def split_lines(lines: Iterable[str]) -> list[list[str]]:
     """The fields of each line that is more than a comment."""
-    return [fields for line in lines if (fields := COMMENT.sub("", line).split())]
+    return [fields for line in lines if (fields := COMMENT.sub(r"\1", line).split())]

@@ -5,7 +5,7 @@ import warnings
 from ..arrays import Array, Sparse
 from ..errors import InputError
 from .files import TextFile
-from .id_counts import read_id_counts
+from .id_counts import Documents, read_id_counts
 from .vocabulary import Vocabulary
 
 DECLARED_FIRST_ID = {  # the header that scikit-learn writes
@@ -23,12 +23,11 @@ def read_svmlight(
     for line in file.head:
         first_id = DECLARED_FIRST_ID.get(line, first_id)
 
-    documents = read_id_counts(file)
-    labels, ids, places = documents.leads, documents.ids, documents.line_numbers
-    for row, label in enumerate(labels):
-        if bool(label) != bool(labels[0]):
-            cause = f"only one of this line and line {places[0]} starts with a label"
-            raise file.error(places[row], cause)
+    documents = _with_empty_rows(file, read_id_counts(file))
+    labels, ids = documents.leads, documents.ids
+    if any(labels) and (n_blank := labels.count("")):
+        number = documents.line_numbers[labels.index("")]
+        file.warn(number, f"no label; {n_blank:,} such line(s) are kept, with the label ''")
     if not ids.size and vocab is None:
         raise InputError(f"{file.path}: there are no `id:count` pairs in the file")
 
@@ -38,7 +37,21 @@ def read_svmlight(
         vocab = Vocabulary.unnamed(max(int(ids.max()) + 1 - first_id, 1), first_id)
     else:  # a copy, to leave the caller's as it was
         vocab = Vocabulary(vocab, named=vocab.named, first_id=first_id, tokeniser=vocab.tokeniser)
-    return documents.matrix(file, first_id, len(vocab)), vocab, labels if labels[0] else None
+    return documents.matrix(file, first_id, len(vocab)), vocab, labels if any(labels) else None
+
+
+def _with_empty_rows(file: TextFile, documents: Documents) -> Documents:
+    """In multilabel data, scikit-learn writes a row with no labels and no words as one space."""
+    if not documents.lone_spaces:
+        return documents
+    if any(not label or "," in label for label in documents.leads):
+        return documents.with_lone_spaces()
+    file.warn(
+        documents.lone_spaces[0],
+        f"{len(documents.lone_spaces):,} line(s) of one space are skipped; to keep one as a "
+        "document with no labels and no words, write `qid:0` on it",
+    )
+    return documents
 
 
 def guess_first_id(ids: Array, n_words: int | None, source: str) -> int:

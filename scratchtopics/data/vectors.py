@@ -1,10 +1,10 @@
-"""Word vectors in the formats of GloVe (text) and word2vec (text or binary), gzipped or not."""
+"""Word vectors in the formats of GloVe (text) and word2vec (text or binary), compressed or not."""
 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from typing import IO, TypeAlias
 
 import numpy as np
@@ -19,9 +19,10 @@ from .sentences import normalise
 Entry: TypeAlias = tuple[str, bytes, list[bytes] | bytes]
 
 HEADER = re.compile(rb"\s*([0-9]{1,12})\s+([1-9][0-9]{0,4})\s*")  # word2vec's: words, dimensions
-NUMBER = re.compile(rb"[-+.0-9eE]+")
+NUMBER = re.compile(rb"[-+]?([.,]?[0-9][-+.,0-9e]*|nan|inf|infinity)", re.IGNORECASE)
 NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 OTHER_FILES = {
+    b"\xba\x16\x4f\x2f": "this is a fastText .bin model; use the .vec file that comes with it",
     b"PK\x03\x04": "this is a zip archive; unpack it and give one of its files",
     codecs.BOM_UTF16_LE: "this is UTF-16 text; save it as UTF-8",
     codecs.BOM_UTF16_BE: "this is UTF-16 text; save it as UTF-8",
@@ -111,6 +112,9 @@ def _text_entries(
         if not (fields := line.split()):  # as bytes, so that a word may hold a no-break space
             continue
         word, *numbers = fields
+        if len(numbers) != size:  # a word may hold spaces, as ". . ." does: it ends at a number
+            more = list(takewhile(lambda field: not NUMBER.fullmatch(field), numbers))
+            word, numbers = b" ".join([word, *more]), numbers[len(more) :]
         size = size or len(numbers)
         if not numbers or len(numbers) != size:
             raise InputError(

@@ -14,6 +14,7 @@ from scratchtopics.errors import InputError
 WORDS = ["ant", "bee", "cow"]
 DENSE = [[2, 0, 1], [0, 0, 0], [0, 3, 0], [0, 0, 0]]
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
+SYMMETRIC, ARRAY = BANNER.replace("general", "symmetric"), BANNER.replace("coordinate", "array")
 FILES = {  # unsorted, with a repeat and empty documents
     "a.feat": "1 qid:7 3:1 1:2\n1\n1 2:1 2:2.0\n1",
     "a.ldac": "2 2:1.0 0:2.0\n0\n2 1:1 1:2e0\n0",
@@ -93,7 +94,15 @@ def test_a_test_file_without_the_first_or_last_word(write, train, name, content)
         ("a.mm", BANNER + "2 2 2\n1 1 2", "declares 2 entries, but the file has 1"),
         ("a.mm", BANNER + "2 2 1\n1 1 0.25", "line 3: .*counts are needed"),
         ("a.mm", BANNER + "2 2 1\n1 1 -1", "line 3: .*negative"),
-        ("a.mm", BANNER.replace("general", "symmetric") + "2 2 1\n2 1 1", "written in full"),
+        ("a.mm", SYMMETRIC + "2 2 2\n2 1 1\n1 2 1", "line 2: .*both sides of the diagonal"),
+        ("a.mm", SYMMETRIC + "2 3 1\n2 1 1", "line 2: a symmetric matrix is square"),
+        ("a.mm", BANNER.replace("general", "skew-symmetric"), "line 1: expected the header"),
+        ("a.mm", BANNER.replace("real", "pattern") + "2 2 1\n2 1 5", "line 3: .*`document word`"),
+        ("a.mm", ARRAY + "2 2\n1\n2\n3", "declares 4 entries, but the file has 3"),
+        ("a.mm", ARRAY + "1 1\n1\n2\n3", "declares 1 entries, but the file has 3"),
+        ("a.mm", ARRAY + "2 2\n1 2\n3 4", "line 3: expected one count a line"),
+        ("a.mm", ARRAY + "1 2\n1\n0.5", "line 4: .*counts are needed"),
+        ("a.mm", ARRAY + "1 1\n9999999999", "line 3: .*too large"),
         ("a.mm", "2 2 1\n2 1 1", "line 1: expected the header"),
         ("a.npz", "1 1:1", "damaged"),
     ],
@@ -111,6 +120,20 @@ def test_what_scipy_writes(tmp_path, kind, dtype):
     io.mmwrite(tmp_path / "a.mtx", X)
     for name in "a.npz", "a.mtx":
         assert rows(read_corpus(tmp_path / name, WORDS)) == DENSE
+
+
+@pytest.mark.parametrize("block", [4, decoding.BLOCK])
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+@pytest.mark.parametrize("dense", [DENSE, [[1, 20, 0], [20, 0, 3], [0, 3, 4]]])
+def test_every_form_of_matrix_market(tmp_path, monkeypatch, dense, dtype, block):
+    monkeypatch.setattr(decoding, "BLOCK", block)
+    X, path = np.array(dense, dtype), tmp_path / "a.mtx"
+    for matrix in X, sparse.coo_matrix(X):
+        io.mmwrite(path, matrix)
+        assert ("symmetric" in path.read_text()) == (dense is not DENSE)
+        assert rows(read_corpus(path)) == dense
+    io.mmwrite(path, sparse.coo_matrix(X), field="pattern")
+    assert rows(read_corpus(path)) == np.sign(dense).tolist()
 
 
 @pytest.mark.filterwarnings("ignore:.*taken to be unused")
@@ -158,6 +181,18 @@ def test_what_scikit_learn_writes(tmp_path, zero_based, more):
     dump(weights.fit_transform(X), labels, path, zero_based=zero_based, **more)
     with pytest.raises(InputError, match="counts are needed"):
         read_corpus(path)
+
+
+@pytest.mark.parametrize("name", ["a.svm", "unnamed"])
+@pytest.mark.parametrize("more", [{}, {"query_id": np.arange(6)}])
+def test_what_scikit_learn_writes_for_multilabel_data(tmp_path, name, more):
+    dump = pytest.importorskip("sklearn.datasets").dump_svmlight_file
+    X = [[0, 0, 0], [1, 4, 2], [0, 3, 1], [0, 0, 0], [0, 0, 0], [0, 0, 0]]
+    y = [[0, 0], [1, 1], [0, 0], [0, 1], [0, 0], [0, 0]]
+    dump(np.array(X), np.array(y), str(tmp_path / name), multilabel=True, **more)
+    with pytest.warns(UserWarning, match="line 1: no label; 4 such"):
+        corpus = read_corpus(tmp_path / name, format="svmlight" if more else None)
+    assert (rows(corpus), corpus.labels.tolist()) == (X, ["", "0,1", "", "1", "", ""])
 
 
 @pytest.mark.parametrize("name", ["a.feat", "a.mtx"])

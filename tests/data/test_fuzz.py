@@ -1,7 +1,9 @@
 """A damaged file is read or refused, and nothing else. FUZZ_ROUNDS=20000 gives a longer run."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import random
 
@@ -29,6 +31,11 @@ SEEDS = {
     "a.mm": (read_corpus, b"%%MatrixMarket matrix coordinate real general\n2 3 2\n" + ENTRIES),
     "a.npz": (read_corpus, NPZ.getvalue()),
     "a.txt.gz": (read_corpus, gzip.compress(b"ant bee\n", mtime=0)),
+    "a.txt.bz2": (read_corpus, bz2.compress(b"ant bee\n")),
+    "a.txt.xz": (read_corpus, lzma.compress(b"ant bee\n")),
+    "wide.txt": (read_corpus, "café ant\nbee\n".encode("utf-16-le")),
+    "dense.mm": (read_corpus, b"%%MatrixMarket matrix array real symmetric\n2 2\n1\n0\n2.0\n"),
+    "multi.feat": (read_corpus, b"0,1 1:2#a\n \n 2:1\n"),
     "pairs.csv": (read_pairs, b'sep=;\nqid;question;answer;label\n1;q;"a\nb";1\n1;q;c;0\n'),
     "pairs.tsv": (read_pairs, b"q\ta\t1\nq\tb\t0\n"),
     "pairs.jsonl": (read_pairs, b'{"qid": 1, "question": "q", "answer": "a", "label": 1}\n'),

@@ -37,6 +37,18 @@ def test_labels_may_be_words_or_absent(write):
     assert (rows(corpus), corpus.labels) == ([[4, 0], [0, 5]], None)
 
 
+@pytest.mark.parametrize("name", ["a.feat", "a.txt"])
+def test_a_comment_needs_no_space_before_it(write, name):
+    corpus = read_corpus(write("1 3:1#doc 2:9\nc# 1:2.0#a#b\n-1#empty\n2 qid:1#x", name))
+    assert rows(corpus) == [[0, 0, 1], [2, 0, 0], [0, 0, 0], [0, 0, 0]]
+    assert corpus.labels.tolist() == ["1", "c#", "-1", "2"]
+
+
+def test_a_stray_space_is_not_a_document(write):
+    with pytest.warns(UserWarning, match="line 2: 1 line.* of one space are skipped"):
+        assert read_corpus(write("1 1:1\n \n2 2:1\n")).labels.tolist() == [1, 2]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(write, encoding, end):
@@ -84,7 +96,6 @@ def test_an_id_outside_the_vocabulary(write):
         ("1 2:0.25", "counts are needed"),
         ("1 2:1e999", "too large"),
         ("1 99999999999:1", "too large"),
-        ("2:1", "label"),
     ],
 )
 def test_a_bad_line_is_named(write, name, line, cause):

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import struct
 
 import numpy as np
@@ -22,7 +24,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
 @pytest.mark.parametrize(
     "content",
     [
@@ -42,6 +44,12 @@ def test_packed_numbers_may_look_like_separators(read):
     assert read(b"1 1\na " + packed) == [("a", list(struct.unpack("<f", packed)))]
 
 
+@pytest.mark.parametrize("header", [b"", b"3 2\n"])
+def test_a_word_may_hold_spaces(read, header):
+    content = header + b". . . 1 -2\nthe 3 4\nat name@domain.com .5 6e0\n"
+    assert read(content) == [(". . .", [1, -2]), ("the", [3, 4]), ("at name@domain.com", [0.5, 6])]
+
+
 def test_which_rows_are_taken(read):
     content = b"Apple 1\nUS 2\nUs 3\nb 4\nb 5\nleft 6\napple 7\nRare 8\n"
     expected = [("apple", [7]), ("us", [2]), ("b", [4]), ("rare", [8])]
@@ -54,6 +62,11 @@ def test_which_rows_are_taken(read):
     [
         (b"", "no vectors"),
         (TEXT + b"a 1\n", "line 3: expected a word and 2 numbers"),
+        (TEXT + b"a 1 2 3\n", "line 3: expected a word and 2 numbers"),
+        (TEXT + b"a nan 2 3\n", "line 3: expected a word and 2 numbers"),
+        (TEXT + b"a 1 2 b 3 4\n", "line 3: expected a word and 2 numbers"),
+        (TEXT + b". . . 1\n", "line 3: expected a word and 2 numbers"),
+        (struct.pack("<3i", 793712314, 12, 300), r"fastText \.bin model; use the \.vec"),
         (b"2 3\n" + TEXT, "line 2: expected a word and 3 numbers"),
         (TEXT + b"a 1 x\n", "line 3: expected a word and then only numbers"),
         (TEXT + b"a 1 nan\n", "line 3: a value is not finite"),
