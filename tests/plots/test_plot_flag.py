@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import matplotlib
 import pytest
 
 import scratchtopics as st
@@ -46,9 +47,10 @@ def test_the_fitting_picture(line, label):
 
 @pytest.mark.parametrize("name, start", [("out.PNG", b"\x89PNG"), ("out.pdf", b"%PDF")])
 def test_formats_and_one_warning_for_missing_characters(name, start, capsys):
-    assert main(["topics", "unigram.npz", "--plot", name]) == 0
+    with matplotlib.rc_context({"font.family": "DejaVu Sans"}):  # which has no Chinese
+        assert main(["topics", "unigram.npz", "--plot", name]) == 0
     assert Path(name).read_bytes().startswith(start)
-    assert capsys.readouterr().err.count("font lacks") <= 1
+    assert capsys.readouterr().err.count("font lacks") == 1
 
 
 @pytest.mark.parametrize(

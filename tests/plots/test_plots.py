@@ -1,12 +1,14 @@
 """Each picture shows the numbers that it was given, and shows words as they are spelled."""
 
 import io
+from itertools import combinations
 
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
@@ -14,6 +16,7 @@ import scratchtopics as st
 from scratchtopics import plots
 from scratchtopics.models import MODELS
 from scratchtopics.models.ranker import Attention
+from scratchtopics.plots.diagrams import DIAGRAMS
 
 WORDS = ["$5^^$", "_hidden", r"\$", "plain"]  # the first is an error as a formula
 W = np.array([[1.0, 3, -4, 2], [0, 1, 0, -1]])
@@ -104,7 +107,20 @@ def test_the_wrong_entry_of_the_wrong_argument_is_bright(ax):
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.slow
 def test_every_model_has_a_diagram(name, ax):
+    title, boxes, links, plates = DIAGRAMS[name]
     plots.model_diagram(name, ax=ax).figure.savefig(io.BytesIO(), format="png", dpi=30)
+    assert ax.get_title() == title and [d.title for d in DIAGRAMS.values()].count(title) == 1
+    written = [part.text for part in [*boxes.values(), *links]] + [text for _, text in plates]
+    assert sorted(text.get_text() for text in ax.texts) == sorted(written)
+
+    shapes = [patch.get_extents() for patch in ax.findobj(FancyBboxPatch) if patch in ax.patches]
+    assert len(shapes) == len(boxes) > 1
+    assert all(ax.bbox.contains(*corner) for shape in shapes for corner in shape.corners())
+    assert not any(one.overlaps(other) for one, other in combinations(shapes, 2))
+    assert {end for link in links for end in (link.start, link.end)} == set(boxes)
+    undirected = name in ("rsm", "over-rsm", "poisson", "constrained-poisson")  # no arrowheads
+    assert len(ax.findobj(FancyArrowPatch)) == len(links) * (1 if undirected else 2)
+    assert "observed" in [text.get_text() for text in ax.get_legend().get_texts()]
 
 
 @pytest.mark.parametrize(
