@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from ..spreadsheet import escaped
+
 
 class _Expendable(io.FileIO):
     """Standard error, where a write that fails is dropped: a message must never cost a result."""
@@ -26,9 +28,10 @@ def prepare() -> None:
         if getattr(sys, name) is None:  # closed, as by 2>&-
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     # Windows' console is not a FileIO, and does not fill up.
-    if sys.stderr is sys.__stderr__ and not (os.name == "nt" and sys.stderr.isatty()):
-        raw = _Expendable(sys.stderr.fileno(), "w", closefd=False)
-        sys.stderr = io.TextIOWrapper(raw, sys.stderr.encoding, write_through=True)
+    own = sys.__stderr__
+    if own is not None and sys.stderr is own and not (os.name == "nt" and own.isatty()):
+        raw = _Expendable(own.fileno(), "w", closefd=False)
+        sys.stderr = io.TextIOWrapper(raw, own.encoding, write_through=True)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
@@ -47,13 +50,16 @@ def discard_output() -> None:
 
 def as_typed(argument: str) -> str:
     """Under an ASCII locale, Python leaves the bytes of a UTF-8 argument undecoded."""
-    return argument.encode(errors="surrogateescape").decode(errors="replace")
+    try:
+        return argument.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:  # half of a UTF-16 pair, which Windows lets through
+        return argument
 
 
 def note(message: object) -> None:
     if sys.stderr is not None:
         with suppress(OSError, ValueError):  # a closed file raises the second
-            sys.stderr.write(" ".join(str(message).splitlines()) + "\n")
+            sys.stderr.write(escaped(str(message).rstrip("\n").replace("\n", " ")) + "\n")
 
 
 def warn(message: object) -> None:
@@ -65,9 +71,20 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def show(args: argparse.Namespace, record: dict[str, Any], lines: Iterable[object]) -> None:
-    """Print a result: `record` for a program, or `lines` for a person."""
+    """Print a result: `record` for a program, or `lines` for a person.
+
+    A string is one line, whatever it holds. Any other object is a report, which may have several.
+    """
     for line in [json.dumps(_finite(record))] if args.json else lines:
-        print(line)
+        if isinstance(line, str):
+            print(escaped(line))
+        else:
+            report(line)
+
+
+def report(text: object) -> None:
+    """Print several lines, with every control character but the line breaks escaped."""
+    print(*map(escaped, str(text).split("\n")), sep="\n")
 
 
 def _finite(value: Any) -> Any:

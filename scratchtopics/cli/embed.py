@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..spreadsheet import as_text
+from ..spreadsheet import as_text, escaped
 from ..storage import atomic_write
 from . import console, files, pictures
 
@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> None:
     pictures.check(args)
     model = files.read_model(args)
     corpus = files.read_documents(args, args.file, model.vocab)
+    if args.plot:
+        files.require_words(corpus, args.file)
     if n_empty := np.sum(corpus.lengths == 0):
         console.warn(f"{n_empty:,} of {len(corpus):,} rows are of documents with no known words")
     features = model.transform(corpus)
@@ -43,16 +45,22 @@ def run(args: argparse.Namespace) -> None:
             if args.output.lower().endswith(".npy"):
                 np.save(file, features)
             else:
-                _write_csv(codecs.getwriter("utf-8")(file), features, labels)
+                _write_csv(codecs.getwriter("utf-8")(file, "backslashreplace"), features, labels)
         console.note(f"saved {args.output}")
         console.show(args, {"output": args.output, "shape": features.shape}, [])
     elif args.json:
         console.show(args, {"labels": labels, "features": features.tolist()}, [])
     else:
+        if labels is not None and sys.stdout.isatty():
+            labels = [escaped(str(label)) for label in labels]
         _write_csv(sys.stdout, features, labels)
     if args.plot:
+        if n_empty:
+            console.note("the map leaves out the documents with no known words")
+        kept = corpus.lengths > 0
+        named = None if corpus.labels is None else corpus.labels[kept]
         with pictures.drawing(args.plot, 8, 5) as (plots, figure):
-            plots.document_map(features, labels, ax=figure.subplots())
+            plots.document_map(features[kept], named, ax=figure.subplots())
 
 
 def _write_csv(stream: Any, features: Array, labels: list[Any] | None) -> None:

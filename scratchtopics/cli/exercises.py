@@ -85,7 +85,7 @@ def _list(args: argparse.Namespace) -> None:
 def _start(args: argparse.Namespace) -> None:
     """write the stubs into a folder, never over your work"""
     student = args.student and console.as_typed(args.student)
-    print(
+    console.report(
         exercises.start(
             args.dir, seed=args.seed, student=student, track=args.track, extra=args.extra
         )
@@ -102,12 +102,12 @@ def _check(args: argparse.Namespace) -> None:
 
 def _hint(args: argparse.Namespace) -> None:
     """give the next hint"""
-    print(exercises.hint(args.name, args.level, dir=args.dir))
+    console.report(exercises.hint(args.name, args.level, dir=args.dir))
 
 
 def _solution(args: argparse.Namespace) -> None:
     """show the library's own code"""
-    print(exercises.solution(args.name, dir=args.dir))
+    console.report(exercises.solution(args.name, dir=args.dir))
 
 
 def _train(args: argparse.Namespace) -> None:

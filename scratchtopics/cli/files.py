@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from dataclasses import replace
 from typing import Any
 
 from ..data import Corpus, Vocabulary, read_corpus, read_vocab
@@ -12,7 +13,7 @@ from ..errors import InputError
 from ..models import load
 from ..models.ranker import Ranker
 from ..storage import check_writable
-from . import flags, ranking
+from . import flags, mixed, ranking
 from .console import as_typed, note, warn
 
 CHOOSING = ["stop_words", "min_df", "max_df", "max_words", "min_length"]  # which words to keep
@@ -75,9 +76,17 @@ def read_documents(args: argparse.Namespace, path: str, vocab: Vocabulary | str 
     for name, column in flags.given(args, ["text_column", "label_column"]).items():
         options[name] = column and as_typed(column)
     try:
-        corpus = read_corpus(path, vocab, args.format, **options)
+        with mixed.for_other_files(args, path, options) as (source, names):
+            spared = {name: options.pop(name) for name in names}
+            corpus = read_corpus(source, vocab, args.format, **options)
     except InputError as error:
         raise ranking.with_flags(error) from None
+    own = corpus.vocab.tokeniser  # it will cut the texts that are read with these counts' words
+    corpus.vocab.tokeniser = replace(
+        own,
+        lowercase=spared.get("lowercase", own.lowercase),
+        split=spared.get("tokeniser", own.split),
+    )
     if vocab is not None and (share := corpus.unknown_share):
         message = (
             f"{path}: {share:.{0 if share > 0.1 else 1}%} of the words are not in the vocabulary"

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from ..data.matrices import column_totals
 from ..data.pair_files import holds_pairs
 from ..evaluation import top
 from . import console, files, flags, ranking
+
+OF_DOCUMENTS = ["vocab", "first_id", *files.CHOOSING, *files.CUTTING]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,11 +33,14 @@ def _holds_pairs(args: argparse.Namespace) -> bool:
         return True
     if args.text_column is not None or not os.path.isfile(args.file):  # a pipe is read only once
         return False
-    return holds_pairs(args.file, args.format, args.encoding)
+    with warnings.catch_warnings():
+        if any(flags.given(args, OF_DOCUMENTS).values()):
+            warnings.simplefilter("ignore")  # of a guess at pairs: the refusal says how to choose
+        return holds_pairs(args.file, args.format, args.encoding)
 
 
 def _pairs(args: argparse.Namespace) -> dict[str, Any]:
-    flags.refuse(args, ["vocab", "first_id", *files.CHOOSING, *files.CUTTING], "a file of pairs")
+    flags.refuse(args, OF_DOCUMENTS, "a file of pairs; --text-column reads it as documents")
     pairs = ranking.read(args, args.file)
     words = {text: sentence_words(text) for text in {*pairs.questions, *pairs.answers}}
     return {

@@ -13,6 +13,7 @@ import numpy as np
 from ..data import Corpus
 from ..errors import InputError
 from ..evaluation.partition import Partition, is_quick_to_enumerate
+from ..spreadsheet import escaped
 from ..storage import atomic_write
 from . import console, files
 
@@ -74,7 +75,7 @@ def attention(path: str, model: Any, question: str, answer: str) -> None:
     found = model.attention(question, answer)
     width = min(max(2 + 0.28 * len(found.words), 6.4), 30)
     with drawing(path, width) as (plots, figure):
-        title = textwrap.fill(question, int(8 * width), max_lines=2)
+        title = textwrap.fill(escaped(" ".join(question.split())), int(8 * width), max_lines=2)
         plots.attention_map(found, ax=figure.subplots()).set_title(title, **plots.style.LITERAL)
 
 

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..data import Pairs
+from ..data import Pairs, sentence_words
 from ..data.files import read_lines
 from ..errors import InputError
 from ..models import LSTMBaseline
 from . import console, files, flags, pictures, ranking
+
+NOT_RANKED = "no ranking: the question is empty"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +39,13 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--plot draws attention, and {model.name} has none")
     pairs = _one_question(args) if args.file is None else ranking.read(args, args.file)
     questions = _by_question(pairs, model.score_pairs(pairs))
+    asked = [entry for entry in questions if entry["answers"]]
+    if not asked:
+        raise InputError(f"{args.file or '--question'}: {NOT_RANKED}")
+    _warn_of_unknown([entry["question"] for entry in questions], model.vocab)
     console.show(args, {"questions": questions}, _lines(questions))
     if args.plot:
-        first = questions[0]
+        first = asked[0]
         pictures.attention(args.plot, model, first["question"], first["answers"][0]["answer"])
 
 
@@ -53,7 +59,10 @@ def _one_question(args: argparse.Namespace) -> Pairs:
 
 
 def _by_question(pairs: Pairs, scores: Array) -> list[dict[str, Any]]:
-    """Questions in the order of the file, each with its answers from best to worst."""
+    """Questions in the order of the file, each with its answers from best to worst.
+
+    An empty question has none: its scores say nothing of which answer fits.
+    """
     groups = pairs.groups.tolist()
     found: dict[int, dict[str, Any]] = {}
     for group, question in zip(groups, pairs.questions):
@@ -63,12 +72,27 @@ def _by_question(pairs: Pairs, scores: Array) -> list[dict[str, Any]]:
         found[groups[row]]["answers"].append(
             {"answer": pairs.answers[row], "score": float(scores[row]), "row": row, "label": label}
         )
-    return list(found.values())
+    return [
+        entry if sentence_words(entry["question"]) else entry | {"answers": []}
+        for entry in found.values()
+    ]
+
+
+def _warn_of_unknown(questions: list[str], vocab: list[str]) -> None:
+    """Such a question can still share words with an answer, but the network cannot read it."""
+    words = {word for word in vocab if any(map(str.isalnum, word))}
+    if n_unknown := sum(words.isdisjoint(sentence_words(question)) for question in questions):
+        console.warn(
+            f"{n_unknown:,} of {len(questions):,} questions have no known words, "
+            "so the scores of their answers mean little"
+        )
 
 
 def _lines(questions: list[dict[str, Any]]) -> Iterator[str]:
     for entry in questions:
         yield " ".join(entry["question"].split())  # a CSV field may hold line breaks
+        if not entry["answers"]:
+            yield f"  {NOT_RANKED}"
         for answer in entry["answers"]:
             label = {None: "", 0: "wrong  ", 1: "right  "}[answer["label"]]
             yield f"  {answer['score']:.4f}  {label}{' '.join(answer['answer'].split())}"

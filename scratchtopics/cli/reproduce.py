@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
         raise
 
     caveat = ["A rehearsal on a little bundled data: these figures mean nothing.", ""] * args.quick
-    console.show(args, results, [*caveat, table.report(results, published)])
+    console.show(args, results, [*caveat, *table.report(results, published).split("\n")])
     if table is features and args.plot:
         with pictures.drawing(args.plot, width=8) as (plots, figure):
             plots.retrieval_curves(features.curves(results), ax=figure.add_subplot())

@@ -11,6 +11,8 @@ from ..data import Vocabulary
 from ..errors import InputError
 from . import console, files, flags
 
+NO_NEIGHBOURS = "no neighbours: this query has no known words"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_model(parser)
@@ -35,14 +37,16 @@ def _documents(args: argparse.Namespace, model: Any) -> None:
         files.require_words(files.read_documents(args, path, model.vocab), path)
         for path in (args.query, args.collection)
     )
-    if n_empty := (queries.lengths == 0).sum():
-        console.warn(f"{n_empty:,} of {len(queries):,} queries have no known words")
     rows, cosines = model.similar_documents(queries, collection, args.n_words)
-    lines = (
-        f"{query:3}  " + "  ".join(f"{row} ({cosine:.3f})" for row, cosine in zip(*found))
-        for query, found in enumerate(zip(rows, cosines))
+    record: dict[str, list[Any]] = {
+        name: [row if length else [] for row, length in zip(found.tolist(), queries.lengths)]
+        for name, found in [("nearest", rows), ("cosines", cosines)]
+    }
+    listed = (
+        "  ".join(f"{row} ({cosine:.3f})" for row, cosine in zip(*found)) or NO_NEIGHBOURS
+        for found in zip(record["nearest"], record["cosines"])
     )
-    console.show(args, {"nearest": rows.tolist(), "cosines": cosines.tolist()}, lines)
+    console.show(args, record, (f"{query:3}  {line}" for query, line in enumerate(listed)))
 
 
 def _words(args: argparse.Namespace, model: Any) -> None:

@@ -17,8 +17,11 @@ def seed_of(student: str) -> int:
     name = unicodedata.normalize("NFC", student).strip().casefold()
     if not name:
         raise InputError("the student's name is empty")
-    digest = hashlib.sha256(name.encode(errors="surrogateescape")).digest()
-    return int.from_bytes(digest[:4], "big")
+    try:
+        spelling = name.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # half of a UTF-16 pair
+        spelling = name.encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.sha256(spelling).digest()[:4], "big")
 
 
 def require_whole(name: str, value: object, least: int = 0) -> None:

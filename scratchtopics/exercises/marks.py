@@ -5,7 +5,7 @@ import io
 from dataclasses import dataclass
 from typing import Any
 
-from ..spreadsheet import as_text
+from ..spreadsheet import as_text, escaped
 from .verdict import Verdict
 
 
@@ -59,13 +59,16 @@ class Marks:
         return text.getvalue()
 
     def __repr__(self) -> str:
-        width = max(len(s.name) for s in self.submissions)
+        names = [escaped(s.name) for s in self.submissions]
+        width = max(map(len, names))
         lines = [
-            f"{s.name:{width}}  {s.passed:2} of {len(self.names)}  {'; '.join(s.flags)}".rstrip()
-            for s in self.submissions
+            f"{name:{width}}  {s.passed:2} of {len(self.names)}  {'; '.join(s.flags)}".rstrip()
+            for name, s in zip(names, self.submissions)
         ]
-        return "\n".join([*lines, f"To repeat this run, give the secret {self.secret}."])
+        return "\n".join(
+            [*map(escaped, lines), f"To repeat this run, give the secret {self.secret}."]
+        )
 
 
 def _one_line(cell: object) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in str(cell)).split())
+    return escaped(" ".join(str(cell).split()))

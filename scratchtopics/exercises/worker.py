@@ -29,12 +29,13 @@ class Job:
 
 
 def _limit_memory(megabytes: int) -> bool:
-    with suppress(ImportError, ValueError, OverflowError, OSError):
-        import resource  # Windows has none
+    if sys.platform != "win32":
+        with suppress(ImportError, ValueError, OverflowError, OSError):
+            import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
-        return sys.platform != "darwin"  # which may accept the limit, and not enforce it
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
+            return sys.platform != "darwin"  # which may accept the limit, and not enforce it
     return False
 
 

@@ -10,6 +10,7 @@ from matplotlib.ticker import NullFormatter
 from ..errors import InputError
 from ..evaluation import Retrieval
 from ..evaluation.partition import Partition
+from ..spreadsheet import escaped
 from . import style
 
 History = Sequence[Mapping[str, float]]
@@ -36,7 +37,7 @@ def learning_curve(
         every = 1 + len(epochs) // 25
         lines += ax.plot(epochs, values, markersize=4, markevery=every, **style.series(i))
     ax.set_xlabel("epoch")
-    ax.set_ylabel(metric.replace("_map", " MAP").replace("_", " "), **style.LITERAL)
+    ax.set_ylabel(escaped(metric.replace("_map", " MAP").replace("_", " ")), **style.LITERAL)
     style.whole_ticks(ax.xaxis)
     if isinstance(history, Mapping):
         style.legend(ax, lines, list(runs))

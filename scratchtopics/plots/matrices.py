@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from ..errors import InputError
 from ..gradcheck import Report
 from ..models.ranker import Attention
+from ..spreadsheet import escaped
 from . import style
 
 _LEAST_ERROR = 1e-10  # about as well as finite differences can do
@@ -24,7 +25,7 @@ def attention_map(attention: Attention, *, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, min(max(2 + 0.28 * T, 5), 30), 2.2 + 0.07 * min(L, 30))
     image = ax.imshow(attention.samples, "viridis", vmin=0, aspect="auto", interpolation="nearest")
     slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(T), attention.words, **slanted, **style.LITERAL)
+    style.name_ticks(ax.xaxis, attention.words, **slanted)
     ax.set(xlabel="word of the answer", ylabel="sample of h")
     style.whole_ticks(ax.yaxis)
     ax.figure.colorbar(image, ax=ax, label="attention")
@@ -54,7 +55,7 @@ def hinton(
     ax.set(xlabel="column", ylabel="row")
     style.whole_ticks(ax.xaxis, ax.yaxis)
     if row_labels is not None:
-        ax.set_yticks(range(n_rows), list(map(str, row_labels)), **style.LITERAL)
+        style.name_ticks(ax.yaxis, row_labels)
     keys = [Patch(color=style.BLUE), Patch(color=style.ORANGE), Patch(visible=False)]
     above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3, "borderaxespad": 0}
     names = ["positive", "negative", f"largest size {largest:.3g}"]
@@ -87,7 +88,7 @@ def gradient_errors(report: Report, argument: str | None = None, *, ax: Axes | N
         aspect="auto",
         interpolation="nearest",
     )
-    ax.set_title(f"gradient of {argument}, shape {errors.shape}", **style.LITERAL)
+    ax.set_title(escaped(f"gradient of {argument}, shape {errors.shape}"), **style.LITERAL)
     flat = cells.ndim == 2
     ax.set(xlabel="column" if flat else "last index", ylabel="row" if flat else "other indices")
     style.whole_ticks(ax.xaxis, ax.yaxis)

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Array
 from ..errors import InputError
+from ..spreadsheet import escaped
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -39,7 +40,12 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[object], **how: Any
     """The names go in afterwards, because Matplotlib drops one that starts with an underscore."""
     box = ax.legend(handles, ["name"] * len(handles), frameon=False, fontsize="small", **how)
     for text, name in zip(box.get_texts(), names):
-        text.set(text=str(name), **LITERAL)
+        text.set(text=escaped(str(name)), **LITERAL)
+
+
+def name_ticks(axis: Any, names: Sequence[object], **how: Any) -> None:
+    """A tick at 0, 1, 2, ... for each of the user's words."""
+    axis.set_ticks(range(len(names)), [escaped(str(name)) for name in names], **how, **LITERAL)
 
 
 def whole_ticks(*which: Any) -> None:

@@ -30,7 +30,7 @@ def topic_words(
 
     ax = style.axes(ax, 3.6, 0.9 + 0.23 * len(best))
     ax.barh(range(len(best)), weights[best], height=0.72, color=style.BLUE)
-    ax.set_yticks(range(len(best)), [model.vocab[w] for w in best], **style.LITERAL)
+    style.name_ticks(ax.yaxis, [model.vocab[w] for w in best])
     ax.tick_params(axis="y", length=0)
     ax.locator_params(axis="x", nbins=4)
     measure = "probability" if model.name in ("lda", "unigram") else "weight"

@@ -41,8 +41,8 @@ def test_similar_documents(run):
     train(run, "lda")
     record = json.loads(run("similar m.npz test.feat --in train.feat -n 3 --json").out)
     assert [[row % 2 for row in rows] for rows in record["nearest"]] == [[1] * 3, [0] * 3]
-    out, err = run("similar m.npz plain.txt --in test.feat -n 1")
-    assert out.split()[:3] == ["0", "1", "(1.000)"] and "1 of 2 queries" in err
+    out = run("similar m.npz plain.txt --in test.feat -n 1").out
+    assert out.split()[:3] == ["0", "1", "(1.000)"]
 
 
 def test_mistakes_are_named_before_any_work(run):

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,8 @@ from scratchtopics.cli import console
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full and a shell")
 @pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&-", ""])  # the last: an unread pipe
-def test_the_work_is_finished(redirection, tmp_path):
+def test_the_work_is_finished(redirection, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)  # a buffer fails again at exit
     (tmp_path / "d.txt").write_text("moon orbit\nmoon rocket\n")
     reader, writer = os.pipe()
     os.close(reader)
@@ -25,7 +25,7 @@ def test_the_work_is_finished(redirection, tmp_path):
     )
     os.close(writer)
     assert done.returncode == 0 and json.loads(done.stdout)["output"] == "m.npz"
-    assert "moon" in st.load(Path(tmp_path, "m.npz")).vocab
+    assert "moon" in st.load(tmp_path / "m.npz").vocab
 
 
 @pytest.mark.parametrize("closed", [False, True])
