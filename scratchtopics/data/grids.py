@@ -20,18 +20,17 @@ class Grid:
     path: str
     rows: list[Row]
 
+    def place(self, number: int) -> str:
+        return f"{self.path}, row {number}"
+
     def error(self, number: int, cause: object) -> InputError:
-        return InputError(f"{place_in(self, number)}: {cause}")
+        return InputError(f"{self.place(number)}: {cause}")
 
     def warn(self, number: int, cause: str) -> None:
-        warnings.warn(f"{place_in(self, number)}: {cause}", stacklevel=2)
+        warnings.warn(f"{self.place(number)}: {cause}", stacklevel=2)
 
 
 Source: TypeAlias = TextFile | Grid
-
-
-def place_in(source: Source, number: int) -> str:
-    return f"{source.path}, {'row' if isinstance(source, Grid) else 'line'} {number}"
 
 
 def cell_text(value: Any) -> str:

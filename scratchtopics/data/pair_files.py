@@ -12,7 +12,7 @@ from .columns import Columns, plain
 from .files import FilePath, TextFile
 from .formats import TABLES, format_by_name, table_by_content
 from .frames import FRAME, frame_records, is_frame
-from .grids import Records, Source, place_in
+from .grids import Records, Source
 from .groups import fill_down, filled_down, is_blank, question_key
 from .json_files import json_rows
 from .pairs import Pairs
@@ -69,7 +69,7 @@ def read_pairs(
         if columns and (odd := columns.keys() ^ record.keys()):
             raise file.error(number, f"every row needs a {min(odd)} if any has one")
         for role, value in record.items():
-            columns.setdefault(role, []).append(_parse(role, value, place_in(file, number)))
+            columns.setdefault(role, []).append(_parse(role, value, file.place(number)))
     if not columns:
         raise InputError(
             f"{file.path}: there are no pairs; expected a question and an answer a line"
@@ -139,7 +139,7 @@ def _records(file: Source, format: str, columns: Columns) -> Records:
     if header is None and not rows:
         return
     start, names = header or rows[0]
-    place = place_in(file, start)
+    place = file.place(start)
     if header is None and columns.by_number:
         position = _find([str(n + 1) for n in range(len(names))], columns, place)
     elif header is not None or format == "csv" or columns.chosen:
@@ -162,7 +162,7 @@ def _json_records(file: TextFile, columns: Columns) -> Records:
         if record.keys() < first.keys():
             record = blanks | record
         names = list(record)
-        position = _find(names, columns, place_in(file, number))
+        position = _find(names, columns, file.place(number))
         if not first:
             first, blanks = record, {names[position[r]]: None for r in MERGED if r in position}
         yield number, {role: record[names[at]] for role, at in position.items()}

@@ -10,7 +10,7 @@ from . import limits
 from .columns import Columns, plain
 from .files import TextFile
 from .frames import FRAME, columns_of, frame_records
-from .grids import Records, Row, Source, place_in
+from .grids import Records, Row, Source
 from .json_files import json_rows
 from .tables import read_table
 
@@ -75,7 +75,7 @@ def _records(file: Source, format: str, columns: Columns) -> Records:
     if header is None and not rows:
         return
     start, names = header or rows[0]
-    place = place_in(file, start)
+    place = file.place(start)
     if header is None and columns.by_number:
         position = columns.find([str(n + 1) for n in range(len(names))], place)
     elif header is None and len(names) == 1 and not columns.chosen:
@@ -119,7 +119,7 @@ def _json_records(file: TextFile, columns: Columns) -> Records:
     position_for: dict[tuple[str, ...], dict[str, int]] = {}
     for number, record in json_rows(file):
         if (names := tuple(record)) not in position_for:
-            place = f"{file.path}, line {number}"
+            place = file.place(number)
             position = position_for[names] = columns.find(names, place)
             if "text" not in position:
                 position["text"] = _only_candidate(names, position, columns, place)

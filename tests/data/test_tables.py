@@ -157,8 +157,8 @@ def test_empty_texts_keep_their_rows_and_labels(write):
         ("a.csv", "text,Text\ncat,dog", "more than one column"),
         ("a.csv", "text,label\n", "no documents"),
         ("a.csv", "text,label\ncat," + "x" * 201, "line 2: the label .* too long"),
-        ("a.csv", "text\ncafé\n".encode() + b"caf\xe9", "line 3: .* not UTF-8 text, but line 2 is"),
-        ("a.csv", b"\xef\xbb\xbftext\ncaf\xe9", "line 2: this is not utf-8"),
+        ("a.csv", "text\ncafé\n".encode() + b"caf\xe9", "line 3: this is neither UTF-8"),
+        ("a.csv", b"\xef\xbb\xbftext\ncaf\xe9", "line 2: this is neither UTF-8"),
         ("a.csv", "text\ncat".encode("utf-16")[:-1], "cut short"),
         ("a.csv.gz", gzip.compress(b"text\ncat", mtime=0)[:-5], "gzip data is cut short"),
         ("a.xlsx", b"PK\x03\x04", "damaged or not an Excel workbook"),
@@ -167,8 +167,8 @@ def test_empty_texts_keep_their_rows_and_labels(write):
         ("a.jsonl", '{"text": "cat"}\n{"body": "dog"}', "line 2: there is no 'text'"),
         ("a.jsonl", '{"text": ["cat"]}', "line 1: .* one string"),
         ("a.jsonl", '{"text": "cat", "text": "dog"}', "line 1: .* same key twice"),
-        ("a.jsonl", '{"text": "cat"} {"text": "dog"}', "line 1: .* follows the object"),
-        ("a.json", '[{"text": "cat"},\n{"text": "dog"}', "line 2: .* expected a comma"),
+        ("a.jsonl", '{"text": "cat"} {"text": "dog"}', "line 1: .*Extra data"),
+        ("a.json", '[{"text": "cat"},\n{"text": "dog"}', "line 2: .*Expecting ','"),
     ],
 )
 def test_a_bad_table_is_refused(write, name, content, cause):
