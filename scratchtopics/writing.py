@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .errors import InputError
+from .interrupts import signals_interrupt
 
 PathLike = str | os.PathLike[str]
 
@@ -22,6 +23,7 @@ def _cannot_write(path: PathLike, error: OSError) -> InputError:
     return InputError(f"{path}: cannot write: {cause}")
 
 
+@signals_interrupt()
 def check_writable(path: PathLike) -> None:
     """Raise now the error that writing to `path` would raise later."""
     if not os.fspath(path):
@@ -50,15 +52,16 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     check_writable(path)
     target = Path(os.path.realpath(path))  # a link keeps pointing at the file
     temporary = _beside(target)
-    try:
-        with open(temporary, "xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            temporary.chmod(target.stat().st_mode)
-        os.replace(temporary, target)
-    except OSError as error:
-        raise _cannot_write(path, error) from None
-    finally:
-        temporary.unlink(missing_ok=True)
+    with signals_interrupt():  # so that the temporary file is always removed
+        try:
+            with open(temporary, "xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)
+            os.replace(temporary, target)
+        except OSError as error:
+            raise _cannot_write(path, error) from None
+        finally:
+            temporary.unlink(missing_ok=True)

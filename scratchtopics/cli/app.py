@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..errors import InputError
+from ..interrupts import Stopped, signals_interrupt
 from . import console
 
 COMMANDS = {
@@ -60,10 +61,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, by default the program's own, and return its exit status."""
     console.prepare()
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
-    except KeyboardInterrupt:
+        with signals_interrupt():
+            return _run(sys.argv[1:] if argv is None else argv)
+    except KeyboardInterrupt as stop:
         console.note("interrupted")
-        return INTERRUPTED
+        return 128 + stop.number if isinstance(stop, Stopped) else INTERRUPTED
     except BrokenPipeError:  # the reader, perhaps `head`, has seen enough
         console.discard_output()
         return BROKEN_PIPE

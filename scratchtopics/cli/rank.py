@@ -55,7 +55,8 @@ def _one_question(args: argparse.Namespace) -> Pairs:
     candidates = [line for _, line in read_lines(args.candidates, args.encoding)]
     if not candidates:
         raise InputError(f"{args.candidates}: the file is empty; expected an answer a line")
-    return Pairs([console.as_typed(args.question)] * len(candidates), candidates)
+    n = len(candidates)
+    return Pairs([console.as_typed(args.question)] * n, candidates, groups=[0] * n)
 
 
 def _by_question(pairs: Pairs, scores: Array) -> list[dict[str, Any]]:

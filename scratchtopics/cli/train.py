@@ -102,20 +102,20 @@ def _fit_and_save(
         console.note(f"training {args.model} on {size}")
     every = getattr(args, "checkpoint_every", Checkpoint.every)
     checkpoint = Checkpoint(f"{args.output}.checkpoint", args.resume, every)
-    if not args.resume and os.path.exists(checkpoint.path):
+    if not args.resume and checkpoint.is_unfinished():
         raise InputError(
             f"{checkpoint.path} is an unfinished run: add --resume to carry on with the same "
             "options, or delete it to start again"
         )
     try:
         model.fit(train, checkpoint=checkpoint, **how)
+        model.save(args.output)  # first, so that nothing in the evaluation can lose the model
     except KeyboardInterrupt:
         if checkpoint.stepped:
             model.save(args.output)
             more = "; --resume carries on" if os.path.exists(checkpoint.path) else ""
             console.note(f"saved the best model so far as {args.output}{more}")
         raise
-    model.save(args.output)  # first, so that nothing in the evaluation can lose the model
     with suppress(FileNotFoundError):
         os.remove(checkpoint.path)
     if model.verbose:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..progress import STDERR, progress_bar
 from ..writing import atomic_write
 
 TIMEOUT = 30  # seconds of silence
@@ -34,7 +35,7 @@ def fetch(source: Source, folder: Path) -> None:
     from http.client import HTTPException  # here, like urllib, because it is slow to import
 
     missing = [file for file in source.checksums if not os.path.isfile(folder / file)]
-    print(f"Downloading {source.title} into {folder}\n{source.terms}", file=sys.stderr)
+    print(f"Downloading {source.title} into {folder}\n{source.terms}", file=STDERR)
     for done, file in enumerate(missing):
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -64,12 +65,10 @@ def checksum(data: bytes) -> str:
 def _get(url: str, name: str) -> bytes:
     from urllib.request import urlopen
 
-    from tqdm import tqdm
-
     data = bytearray()
     with (
         urlopen(url, timeout=TIMEOUT) as response,
-        tqdm(desc=name, total=response.length, unit="B", unit_scale=True) as bar,
+        progress_bar(desc=name, total=response.length, unit="B", unit_scale=True) as bar,
     ):
         while chunk := response.read(2**16):
             data += chunk

@@ -3,11 +3,13 @@
 import hashlib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 # Sums may be reordered, which is what lets them be vectorised. The flags that assume away NaN
 # and infinity stay off: a loss that has diverged must still look diverged.
@@ -26,15 +28,27 @@ def _digest(module: str) -> str:
     return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:8]
 
 
+class _OptionalCache(FunctionCache):
+    """A full disk, or a file that a power cut left damaged, costs a compilation and no more."""
+
+    def load_overload(self, *args: Any) -> Any:
+        with suppress(Exception):  # unpickling has a dozen ways to fail
+            return super().load_overload(*args)
+
+    def save_overload(self, *args: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*args)
+
+
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use, release the GIL, and cache on disk if anywhere is writable."""
     function.__qualname__ += "_" + _digest(function.__module__.rpartition(".")[2])
     options |= {"nogil": True, "error_model": "numpy"}
     options["no_cfunc_wrapper"] = True  # no C code calls a kernel, so spare the compiler that
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # a read-only install with no writable home
-        return numba.njit(**options)(function)
+    kernel = numba.njit(**options)(function)
+    with suppress(RuntimeError, OSError):  # a read-only install with no writable home
+        kernel._cache = _OptionalCache(function)  # where `cache=True` would put Numba's own
+    return kernel
 
 
 def jit(function: Callable[..., Any]) -> Any:

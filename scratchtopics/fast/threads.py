@@ -3,22 +3,26 @@
 The kernels release the GIL, so ordinary Python threads run them side by side. Unlike Numba's
 `parallel=True`, that costs no compile time, survives a fork, and leaves no pool behind to fight
 with BLAS's. Each output is written by exactly one thread, so the number of threads never changes
-a kernel's result. `NUMBA_NUM_THREADS` sets it.
+a kernel's result.
 
 Waking a sleeping thread takes as long as a small kernel does. So before it sleeps on a queue, a
 thread first watches a counter for a millisecond or two. The queues alone keep things correct.
+
+That watching is ruinous when other programs want the cores: each hand-over then waits for a turn
+from the system's scheduler. So when the team stops paying, the caller does every part itself.
 """
 
 import os
 import platform
 import threading
+import time
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -26,7 +30,18 @@ from ..arrays import Array
 from .jit import helper, jit
 from .simd import STRIP_BYTES
 
-N_THREADS = min(config.NUMBA_NUM_THREADS, 4)  # a batch is too small to feed more
+
+def _allowed_threads() -> int:
+    """The cores that this process may run on, or fewer if the environment says so."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for name in "NUMBA_NUM_THREADS", "OMP_NUM_THREADS":
+        asked = os.environ.get(name, "").partition(",")[0].strip()  # OpenMP's may be a list
+        if asked.isdecimal() and int(asked):
+            return min(int(asked), cores or 1)
+    return cores or 1
+
+
+N_THREADS = min(_allowed_threads(), 4)  # a batch is too small to feed more
 
 _POSTED, _FINISHED = 0, 16  # two counters, on different cache lines
 _ON_X86 = platform.machine().lower() in ("x86_64", "amd64")
@@ -87,6 +102,43 @@ class _Worker:
             _finish_and_watch_for_job(self.counters)
 
 
+class _Pace:
+    """Tells when the cores are wanted elsewhere, from how much of its time the caller works."""
+
+    TRIAL = 0.03  # seconds of teamwork between two verdicts
+    LEAST_SHARE = 0.55  # at a half, the caller could have done its partner's part as well
+    SHORTEST_REST, LONGEST_REST = 0.02, 1.0  # seconds alone; each bad verdict in a row trebles it
+
+    def __init__(self) -> None:
+        self.rest, self.alone_until = self.SHORTEST_REST, 0.0
+        self.last_job = self.began = self.cpu = self.waited = 0.0
+
+    def wants_team(self) -> bool:
+        now = time.perf_counter()
+        if now < self.alone_until:
+            return False
+        if now - self.last_job > self.TRIAL:  # the program was doing something else
+            self._begin_trial(now)
+        return True
+
+    def job_done(self, waited_since: float) -> None:
+        self.last_job = now = time.perf_counter()
+        self.waited += now - waited_since
+        if now - self.began < self.TRIAL:
+            return
+        worked = time.thread_time() - self.cpu - self.waited
+        if worked < self.LEAST_SHARE * (now - self.began):
+            self.alone_until, self.last_job = now + self.rest, 0.0
+            self.rest = min(3 * self.rest, self.LONGEST_REST)
+        else:
+            self.rest = max(self.rest / 3, self.SHORTEST_REST)
+        self._begin_trial(now)
+
+    def _begin_trial(self, now: float) -> None:
+        self.began, self.cpu, self.waited = now, time.thread_time(), 0.0
+
+
+_pace = _Pace()
 _workers: list[_Worker] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_workers.clear)  # threads do not outlive a fork
@@ -94,7 +146,7 @@ if hasattr(os, "register_at_fork"):
 
 def in_parts(function: Callable[..., None], *args: Any, worthwhile: bool = True) -> None:
     """Call function(part, n_parts, *args) for every part, side by side, and wait for them all."""
-    if N_THREADS == 1 or not worthwhile:
+    if N_THREADS == 1 or not worthwhile or not _pace.wants_team():
         function(0, 1, *args)
         return
     while len(_workers) < N_THREADS - 1:
@@ -107,9 +159,11 @@ def in_parts(function: Callable[..., None], *args: Any, worthwhile: bool = True)
     try:
         function(0, N_THREADS, *args)
     finally:
+        waiting = time.perf_counter()
         for worker in team:
             _watch_for_result(worker.counters)
         raised = [errors.get() for _ in team]
+        _pace.job_done(waiting)
     for error in raised:
         if error is not None:
             raise error

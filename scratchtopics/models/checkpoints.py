@@ -5,6 +5,7 @@ import math
 import os
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,7 @@ class Checkpoint:
 
     stepped: bool = field(default=False, init=False, repr=False)  # has this run taken a step?
     _found: Any = field(default=None, init=False, repr=False)  # (header, arrays)
+    _is_ours: bool = field(default=False, init=False, repr=False)  # the file: resumed or written
     _run: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
     _saved_at: float = field(default=0.0, init=False, repr=False)
 
@@ -56,13 +58,30 @@ class Checkpoint:
                 "options": model.get_params(),
             }
         )
-        self.stepped, self._found, self._saved_at = False, None, time.monotonic()
+        self.stepped = self._is_ours = False
+        self._found, self._saved_at = None, time.monotonic()
         if self.resume and not os.path.exists(self.path):
             warnings.warn(f"{self.path}: no checkpoint yet, so starting afresh", stacklevel=4)
+        elif self.resume and (found := read_archive(self.path))[0].get("diverged"):
+            warnings.warn(f"{self.path}: that run diverged, so starting afresh", stacklevel=4)
         elif self.resume:
-            self._found = read_archive(self.path)
-            self._run = self._same_run(self._found[0], model.name)
+            self._found, self._is_ours = found, True
+            self._run = self._same_run(found[0], model.name)
         return int(self._run["seed"])
+
+    def is_unfinished(self) -> bool:
+        """Whether the file holds work that starting afresh would throw away."""
+        try:
+            return not read_archive(self.path)[0].get("diverged")
+        except InputError:
+            return os.path.exists(self.path)
+
+    def after_divergence(self) -> None:
+        """The file keeps its best model, but no longer stands in the way of another run."""
+        if self._is_ours:
+            with suppress(InputError):
+                header, arrays = read_archive(self.path)
+                write_archive(self.path, header | {"diverged": True}, arrays)
 
     def _same_run(self, header: dict[str, Any], name: str) -> dict[str, Any]:
         run = header.get("run")
@@ -114,6 +133,7 @@ class Checkpoint:
             arrays |= {prefix + name: value for name, value in group.items()}
         try:
             write_archive(self.path, model._header() | {"run": self._run, "place": numbers}, arrays)
+            self._is_ours = True
         except InputError as error:  # such as a full disk, which may be cleared before the end
             warnings.warn(f"no new checkpoint: {error}", stacklevel=1)
         self._saved_at = time.monotonic()

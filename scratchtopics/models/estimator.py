@@ -77,7 +77,7 @@ class Estimator:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle, like a model file, leaves out what only training needs."""
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {n: v for n, v in vars(self).items() if n[0] != "_" or n.startswith("_sklearn")}
 
     def __sklearn_is_fitted__(self) -> bool:
         return bool(self.params)
@@ -149,6 +149,8 @@ class Estimator:
             train(task, self.history, **how | changes)
         except Diverged:
             self.params = {}
+            if checkpoint is not None:
+                checkpoint.after_divergence()
             raise
 
     def _training_state(self) -> Params:

@@ -223,7 +223,7 @@ class NASM(Ranker):
             return np.hstack(prior_forward(self.params, reading.z_q, self._ops)[0])
 
         questions = [questions] if isinstance(questions, str) else list(questions)
-        alone = Pairs(questions, [""] * len(questions))
+        alone = Pairs(questions, [""] * len(questions), groups=range(len(questions)))
         return vi.Gaussian(*np.hsplit(self._each_row(both, self._encode(alone)), 2))
 
     def prior_sigma(self, questions: list[str] | str) -> Array:

@@ -1,32 +1,35 @@
-"""What scikit-learn's `Pipeline` and `GridSearchCV` ask of a step, without importing it."""
+"""What scikit-learn asks of a transformer. It is imported only when it is the one asking."""
 
-from types import SimpleNamespace
+import sys
+from importlib import import_module
 from typing import Any
+
+from ..arrays import Array
+
+OUTPUTS = ("default", "pandas", "polars")
 
 
 def transformer_tags() -> Any:
-    """The fields of scikit-learn's `Tags`, for a transformer of sparse, non-negative counts."""
-    unusable = [
-        "one_d_array",
-        "three_d_array",
-        "categorical",
-        "string",
-        "dict",
-        "allow_nan",
-        "pairwise",
-    ]
-    about_y = ["required", "one_d_labels", "two_d_labels", "positive_only", "multi_output"]
-    return SimpleNamespace(
+    """scikit-learn's `Tags`, for a transformer of sparse counts that are never negative."""
+    from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+    return Tags(
         estimator_type=None,
-        requires_fit=True,
-        input_tags=SimpleNamespace(
-            two_d_array=True, sparse=True, positive_only=True, **dict.fromkeys(unusable, False)
-        ),
-        target_tags=SimpleNamespace(single_output=True, **dict.fromkeys(about_y, False)),
-        transformer_tags=SimpleNamespace(preserves_dtype=[]),
-        classifier_tags=None,
-        regressor_tags=None,
-        array_api_support=False,
-        no_validation=False,
-        non_deterministic=False,
+        target_tags=TargetTags(required=False),
+        transformer_tags=TransformerTags(preserves_dtype=[]),
+        input_tags=InputTags(sparse=True, positive_only=True),
     )
+
+
+def as_output(features: Array, X: Any, model: Any) -> Any:
+    """The features of X as an array, or as the frame that `set_output` or `set_config` asks for."""
+    sklearn = sys.modules.get("sklearn")
+    everywhere = sklearn.get_config().get("transform_output") if sklearn else None
+    kind = getattr(model, "_sklearn_output_config", {}).get("transform", everywhere)
+    if kind in (None, "default"):
+        return features
+    library, names = import_module(kind), model.get_feature_names_out()
+    if kind == "polars":
+        return library.DataFrame(features, schema=names.tolist(), orient="row")
+    index = X.index if isinstance(X, library.DataFrame) else None
+    return library.DataFrame(features, index=index, columns=names)

@@ -128,6 +128,10 @@ class Ranker(Estimator):
             validation = validation[np.isin(validation.groups, _rankable(validation))]
         held = data if validation is None else self._encode(validation, labelled=True)
 
+        def batches(rng: np.random.Generator) -> list[Array]:
+            buckets = bucketed_batches(data.a_lengths, self.batch_size, rng)
+            return [rows for bucket in buckets for rows in data.with_little_padding(bucket)]
+
         def validate() -> float:
             assert validation is not None
             return ranking_metrics(held.labels, self._scores(held), validation.groups).map
@@ -135,7 +139,7 @@ class Ranker(Estimator):
         self._descent = Descent(self.options, self._ops, self.weight_decay)
         task = Task(
             self.params,
-            batches=lambda rng: bucketed_batches(data.a_lengths, self.batch_size, rng),
+            batches=batches,
             step=lambda rows, moment: self._step(data.batch(rows), moment),
             validate=None if validation is None else validate,
             metric="validation_map",
@@ -170,12 +174,14 @@ class Ranker(Estimator):
         if isinstance(candidates, str):
             raise InputError("candidates must be a list of sentences, not one string")
         candidates = list(candidates)
-        scores = self.score_pairs(Pairs([question] * len(candidates), candidates))
+        n = len(candidates)
+        scores = self.score_pairs(Pairs([question] * n, candidates, groups=[0] * n))
         return [Ranked(candidates[i], float(scores[i]), int(i)) for i in top(scores, len(scores))]
 
     def attention(self, question: str, answer: str) -> Attention:
         """How much of its attention the model gives to each word of the answer."""
-        alpha = self._predict(self._encode(Pairs([question], [answer])).batch(np.arange(1))).alpha
+        pair = self._encode(Pairs([question], [answer], groups=[0]))
+        alpha = self._predict(pair.batch(np.arange(1))).alpha
         if alpha is None:
             raise InputError(f"{type(self).__name__} has no attention")
         samples = alpha[:, 0].astype(np.float64)
@@ -285,8 +291,10 @@ class Ranker(Estimator):
     def _each_row(self, function: Callable[[Batch], Array], data: Encoded) -> Array:
         """function(batch), in batches of like length, and put back in the order of the rows."""
         order = np.argsort(data.a_lengths, kind="stable")
-        results = [function(data.batch(order[some])) for some in chunks(len(order), 64)]
-        return np.concatenate(results)[np.argsort(order)]
+        buckets = (order[some] for some in chunks(len(order), 64))
+        batches = [rows for some in buckets for rows in data.with_little_padding(some, 8192)]
+        results = [function(data.batch(rows)) for rows in batches]
+        return np.concatenate(results)[np.argsort(np.concatenate(batches))]
 
     def _scores(self, data: Encoded) -> Array:
         return self._each_row(lambda batch: self._predict(batch).score, data)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from ..arrays import Array, Params, Sparse
-from ..data import Corpus, Vocabulary, aligned_counts, as_counts
+from ..data import Corpus, aligned_counts, as_counts, vocab_of
 from ..errors import InputError
 from ..evaluation import (
     Evaluation,
@@ -26,8 +26,8 @@ from ..training import Diverged, Moment, Record, Task, hold_out, shuffled_batche
 from .checkpoints import Checkpoint
 from .counts import by_chunks, lengths_of, log_unigram, weighted_sums, word_totals
 from .estimator import Estimator
-from .options import check, check_how, whole
-from .pipelines import transformer_tags
+from .options import check, check_how, one_of, whole
+from .pipelines import OUTPUTS, as_output, transformer_tags
 
 Self = TypeVar("Self", bound="TopicModel")
 
@@ -53,7 +53,7 @@ class TopicModel(Estimator):
         The best epoch is chosen on `validation`, or else on a random `validation_fraction` of X.
         """
         self._check_options()
-        counts, vocab = self._as_modelled(as_counts(X)), _vocab_of(X)
+        counts, vocab = self._as_modelled(as_counts(X)), vocab_of(X)
         rows = np.flatnonzero(np.diff(counts.indptr))
         if not len(rows):
             raise InputError("nothing to train on: no document has a word in the vocabulary")
@@ -93,7 +93,7 @@ class TopicModel(Estimator):
             self._carry_on(counts, rows, rng)
             self.word_counts = self.word_counts + word_totals(counts)
         else:
-            self.vocab, self.word_counts = _vocab_of(X), word_totals(counts)
+            self.vocab, self.word_counts = vocab_of(X), word_totals(counts)
             self._begin(log_unigram(self.word_counts), counts, rows, rng)
         try:
             self._train(self._stream(counts, rows), rng, epochs=1, label=None)
@@ -107,8 +107,7 @@ class TopicModel(Estimator):
 
     def transform(self, X: Any) -> Array:
         """Each document's features, (documents, n_components). An empty one keeps its row."""
-        counts = self._counts(X)
-        return by_chunks(self._features, counts, counts.shape[1])
+        return as_output(self._all_features(self._counts(X)), X, self)
 
     def fit_transform(self, X: Any, y: Any = None, **how: Any) -> Array:
         return self.fit(X, **how).transform(X)
@@ -150,12 +149,31 @@ class TopicModel(Estimator):
         return [self.vocab[w] for w in nearest if w != own][:n_words]
 
     def similar_documents(self, queries: Any, collection: Any, n: int = 10) -> tuple[Array, Array]:
-        """The rows of `collection` nearest to each query, and their cosines. Both: (queries, n)"""
+        """The rows of `collection` nearest to each query, and their cosines. Both: (queries, n)
+
+        A document with no known word has features from the biases alone. So it is no one's
+        neighbour, and as a query it has none: its rows are -1, and its cosines NaN.
+        """
         check("n", n, whole(1))
-        return nearest_rows(self.transform(queries), self.transform(collection), n)
+        queries, collection = self._counts(queries), self._counts(collection)
+        empty, filled = lengths_of(queries) == 0, np.flatnonzero(lengths_of(collection))
+        if collection.shape[0] and not len(filled):
+            raise InputError("no document of the collection has a word in the vocabulary")
+        searched = self._all_features(collection)[filled]
+        nearest, cosines = nearest_rows(self._all_features(queries), searched, n)
+        rows = filled[nearest]
+        rows[empty], cosines[empty] = -1, np.nan
+        if empty.any():
+            cause = "have no known words, and so no neighbours"
+            warnings.warn(f"{empty.sum():,} of {len(empty):,} queries {cause}", stacklevel=2)
+        return rows, cosines
 
     def retrieval(self, queries: Corpus, collection: Corpus) -> Retrieval:
-        """Precision and recall, where documents of the query's own label are the relevant ones."""
+        """Precision and recall, where documents of the query's own label are the relevant ones.
+
+        Documents with no known word are left out on both sides.
+        """
+        queries, collection = (_with_words(_require_labels(X)) for X in (queries, collection))
         return precision_recall(
             *self._labelled(queries), *self._labelled(collection), queries.lengths
         )
@@ -177,6 +195,25 @@ class TopicModel(Estimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array([f"{self.name}{k}" for k in range(len(self.components))], object)
+
+    def set_output(self: Self, *, transform: str | None = None) -> Self:
+        """Have `transform` give a "pandas" or "polars" frame, or by "default" an array."""
+        if transform is not None:
+            check("transform", transform, one_of(*OUTPUTS))
+            self._sklearn_output_config = {"transform": transform}  # which `clone` copies
+        return self
+
+    @property
+    def n_features_in_(self) -> int:
+        if not self.params:
+            raise AttributeError("n_features_in_ is known only after fit")
+        return len(self.vocab)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.params or not self.vocab.named:
+            raise AttributeError("feature_names_in_ is known only after a fit on named columns")
+        return np.array(self.vocab, object)
 
     def __sklearn_tags__(self) -> Any:
         return transformer_tags()
@@ -248,9 +285,10 @@ class TopicModel(Estimator):
         return self._as_modelled(aligned_counts(X, self.vocab))
 
     def _labelled(self, X: Any) -> tuple[Array, Array]:
-        if not isinstance(X, Corpus) or X.labels is None:
-            raise InputError("this measure needs labels: give a Corpus(counts, vocab, labels)")
-        return self.transform(X), X.labels
+        return self._all_features(self._counts(_require_labels(X))), X.labels
+
+    def _all_features(self, counts: Sparse) -> Array:
+        return by_chunks(self._features, counts, counts.shape[1])
 
     def _checked_likelihood(self, counts: Sparse, how: dict[str, Any]) -> Likelihood:
         if self.why_no_likelihood:
@@ -276,5 +314,13 @@ class TopicModel(Estimator):
         self.params = self._blank(self._initial_params(log_unigram(self.word_counts), rng))
 
 
-def _vocab_of(X: Any) -> Vocabulary:
-    return X.vocab if isinstance(X, Corpus) else Vocabulary.unnamed(np.shape(X)[1])
+def _require_labels(X: Any) -> Corpus:
+    if not isinstance(X, Corpus) or X.labels is None:
+        raise InputError("this measure needs labels: give a Corpus(counts, vocab, labels)")
+    return X
+
+
+def _with_words(corpus: Corpus) -> Corpus:
+    if not corpus.counts.nnz:
+        raise InputError("no document has a word in the vocabulary")
+    return corpus[corpus.lengths > 0]

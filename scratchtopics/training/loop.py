@@ -1,17 +1,16 @@
 """The one training loop."""
 
 import math
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from ..arrays import Params
-from .interrupts import deferred_interrupt
+from ..interrupts import Stopped, deferred_interrupt
+from ..progress import progress_bar
 
 Record = dict[str, float]
 
@@ -75,10 +74,10 @@ def train(
 
         def between_steps(share_of_epoch: float) -> None:
             bar.update(place.epoch + share_of_epoch - bar.n)
-            stopping = interrupted()
-            after_step(place, stopping)
-            if stopping:
-                raise KeyboardInterrupt
+            signal = interrupted()
+            after_step(place, bool(signal))
+            if signal:
+                raise Stopped(signal)
 
         try:
             while place.epoch < epochs:
@@ -121,7 +120,8 @@ def _finish_epoch(
 def _validate(task: Task, place: Place, bar: Any) -> None:
     if task.validate is None:
         return
-    score = place.record[task.metric] = task.validate()
+    with np.errstate(all="ignore"):  # a score that has overflowed is never the best
+        score = place.record[task.metric] = task.validate()
     bar.set_postfix_str(f"{task.metric}={score:.4g}", refresh=False)
     score = -score if task.higher_is_better else score
     if score < place.best_score:
@@ -134,13 +134,11 @@ def _diverged(what: str, epoch: int) -> Diverged:
 
 
 def _progress_bar(label: str | None, epochs: int, done: int) -> Any:
-    watched = (sys.stderr is not None and sys.stderr.isatty()) or "ipykernel" in sys.modules
-    return tqdm(
+    return progress_bar(
         total=epochs,
         initial=done,
         desc=label,
         disable=label is None,
         miniters=0,
-        mininterval=0.2 if watched else 10,  # a log file does not want five lines a second
         bar_format="{desc} |{bar}| epoch {n:.0f}/{total} [{elapsed}<{remaining}{postfix}]",
     )

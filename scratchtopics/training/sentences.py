@@ -1,10 +1,14 @@
 """Question and answer pairs as numbers, and padded batches of them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
+
+_MOST_PADDING = 5  # times a batch's real words. Rows within half of the longest never reach 4
+_FEW_WORDS = 4096  # padding included: too few to be worth cutting
 
 
 class Batch(NamedTuple):
@@ -28,6 +32,23 @@ class Encoded(NamedTuple):
     a_lengths: Array
     labels: Array
     overlap: Array  # (pairs, 2)
+
+    def with_little_padding(self, rows: Array, most: float = math.inf) -> list[Array]:
+        """These rows as one batch, unless a few long ones would pad all the rest to their length.
+
+        A batch of several rows is also kept to `most` words, padding included.
+        """
+        q_lengths, a_lengths = self.q_lengths[rows], self.a_lengths[rows]
+        words = q_lengths + a_lengths
+        padded = len(rows) * (q_lengths.max(initial=0) + a_lengths.max(initial=0))
+        if padded > max(_MOST_PADDING * words.sum(), _FEW_WORDS):
+            is_long = words > words.max() / 2
+            parts = [rows[~is_long], rows[is_long]]
+        elif padded > most and len(rows) > 1:
+            parts = np.array_split(rows, 2)
+        else:
+            return [rows]
+        return [batch for part in parts for batch in self.with_little_padding(part, most)]
 
     def batch(self, rows: Array) -> Batch:
         q_lengths, a_lengths, starts = self.q_lengths[rows], self.a_lengths[rows], self.starts[rows]

@@ -39,3 +39,42 @@ def test_with_nowhere_to_write_the_kernels_run_uncached(tmp_path):
     )
     assert output.splitlines() == [str(package / "fast" / "__init__.py"), "[[0. 3.]]"]
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def python(script, **environment):
+    command = [sys.executable, "-W", "always::UserWarning", "-c", script]
+    env = os.environ | {"PYTHONPATH": str(Path(st.__file__).parents[1])} | environment
+    return subprocess.run(command, env=env, text=True, capture_output=True, check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_or_damaged_cache_costs_no_result(tmp_path):
+    script = "import numpy as np; from scratchtopics.fast.elementary import dot;"
+    script += "print(dot(np.ones(3), np.ones(3)))"
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
+    assert python(full + script, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "3.0\n"
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+    python(script, NUMBA_CACHE_DIR=str(tmp_path))
+    [index] = tmp_path.rglob("*.nbi")
+    index.write_bytes(index.read_bytes()[:40])
+    assert python(script, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "3.0\n"
+
+
+@pytest.mark.parametrize(
+    "start, environment, cause",
+    [
+        ("", {"NUMBA_DISABLE_JIT": "1"}, "NUMBA_DISABLE_JIT is set"),
+        ("import sys; sys.modules['numba'] = None;", {}, "Numba cannot be imported"),
+    ],
+)
+def test_without_numba_the_reference_runs_and_says_so_once(start, environment, cause):
+    fit = "st.{}(2, epochs=1, verbose=False, backend='{}').fit([[1, 2], [3, 0]]).components"
+    same = [
+        f"({fit.format(name, 'numba')} == {fit.format(name, 'numpy')}).all()"
+        for name in ("NVDM", "ReplicatedSoftmax", "LDA")
+    ]
+    result = python(f"{start}import scratchtopics as st; print({', '.join(same)})", **environment)
+    assert result.stdout == "True True True\n"
+    assert result.stderr.count(f"UserWarning: {cause}") == 1

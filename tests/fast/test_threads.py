@@ -1,6 +1,8 @@
 import multiprocessing
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -68,3 +70,49 @@ def test_threads_work_after_a_fork(monkeypatch):
     expected = bits(twins.LARGE[0])  # starts a worker, which the child will not have
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(bits, [twins.LARGE[0]]).get(timeout=20) == expected
+
+
+@pytest.mark.parametrize(
+    "cores, environment, expected",
+    [
+        (8, {}, 8),
+        (1, {"OMP_NUM_THREADS": "4"}, 1),
+        (8, {"OMP_NUM_THREADS": "1"}, 1),
+        (8, {"OMP_NUM_THREADS": "3,2"}, 3),
+        (8, {"OMP_NUM_THREADS": "many"}, 8),
+        (8, {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "2"}, 2),
+    ],
+)
+def test_affinity_and_the_environment_limit_the_threads(cores, environment, expected, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.setattr(os, "environ", environment)
+    assert threads._allowed_threads() == expected
+
+
+def share_of_jobs_in_a_team(monkeypatch, phases):
+    """On a made-up clock. A phase is (jobs, the CPU, lost and waiting seconds of a team's job)."""
+    clock = SimpleNamespace(wall=1.0, cpu=0.0)
+    fake = SimpleNamespace(perf_counter=lambda: clock.wall, thread_time=lambda: clock.cpu)
+    monkeypatch.setattr(threads, "time", fake)
+    pace, shares = threads._Pace(), []
+    for n_jobs, work, lost, waiting in phases:
+        in_team = 0
+        for _ in range(n_jobs):
+            if pace.wants_team():
+                in_team += 1
+                clock.wall, clock.cpu = (
+                    clock.wall + work + lost + waiting,
+                    clock.cpu + work + waiting,
+                )
+                pace.job_done(clock.wall - waiting)
+            else:
+                clock.wall, clock.cpu = clock.wall + 2 * work, clock.cpu + 2 * work
+        shares.append(in_team / n_jobs)
+    return shares
+
+
+@pytest.mark.parametrize("crowded", [(1e-3, 3e-3, 0), (1e-3, 0, 3e-3)])
+def test_the_team_rests_while_the_cores_are_wanted_elsewhere(crowded, monkeypatch):
+    quiet = 5000, 1e-3, 0, 2e-4
+    before, during, after = share_of_jobs_in_a_team(monkeypatch, [quiet, (5000, *crowded), quiet])
+    assert before == 1 and during < 0.05 and after > 0.85

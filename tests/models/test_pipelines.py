@@ -52,3 +52,43 @@ def test_a_grid_search_finds_that_two_themes_need_two_topics(sklearn):
     search = sklearn.model_selection.GridSearchCV(pipeline, grid, cv=2, error_score="raise")
     assert search.fit(texts(TRAIN)).best_params_ == {"lda__n_components": 2}
     assert np.exp(-search.cv_results_["mean_test_score"][0]) == pytest.approx(12, rel=0.05)
+
+
+@every_model
+def test_a_frames_columns_are_the_vocabulary_and_match_by_name(name):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(TRAIN.counts.toarray(), columns=list(TRAIN.vocab))
+    model = tiny(name).fit(frame, validation=frame.iloc[:5, ::-1])
+    assert model.feature_names_in_.tolist() == TRAIN.vocab and model.n_features_in_ == 12
+    assert set(model.topics()[0]) < set(TRAIN.vocab)
+    assert np.array_equal(model.transform(frame.iloc[:, ::-1]), model.transform(TRAIN))
+    streamed = tiny(name).partial_fit(frame).partial_fit(frame.iloc[:, ::-1])
+    assert streamed.word_counts.tolist() == (2 * frame.sum()).tolist()
+
+
+def test_what_is_known_of_the_input_is_absent_until_it_is_known():
+    model = tiny("lda")
+    assert not hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
+    assert model.fit(TRAIN.counts).n_features_in_ == 12 and not hasattr(model, "feature_names_in_")
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_set_output_gives_a_frame_and_survives_clone_and_pickle(library, sklearn):
+    frames = pytest.importorskip(library)
+    model = sklearn.clone(tiny("lda").set_output(transform=library)).fit(TRAIN)
+    features = pickle.loads(pickle.dumps(model)).transform(TEST)
+    assert isinstance(features, frames.DataFrame)
+    assert list(features.columns) == ["lda0", "lda1", "lda2"]
+    assert np.array_equal(features.to_numpy(), fitted("lda").transform(TEST))
+    assert model.classification_accuracy(TRAIN, TEST) == 1
+    with sklearn.config_context(transform_output=library):
+        assert isinstance(fitted("lda").transform(TEST), frames.DataFrame)
+        assert isinstance(model.set_output(transform="default").transform(TEST), np.ndarray)
+
+
+def test_a_pipeline_of_frames_keeps_the_index(sklearn):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(TEST.counts.toarray(), list("abcdefghij"), list(TEST.vocab))
+    pipeline = sklearn.pipeline.make_pipeline(tiny("lda")).set_output(transform="pandas")
+    assert pipeline.fit_transform(frame).index.tolist() == list("abcdefghij")
+    assert isinstance(sklearn.utils.get_tags(pipeline[0]), sklearn.utils.Tags)
