@@ -4,8 +4,6 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from tqdm import tqdm
-
 
 class _Forgiving:
     """Standard error, which may be full, closed or absent."""
@@ -26,6 +24,8 @@ STDERR = _Forgiving()
 
 
 def progress_bar(**settings: Any) -> Any:
+    from tqdm import tqdm  # here, because it is slow to import
+
     watched = "ipykernel" in sys.modules
     with suppress(ValueError, AttributeError):
         watched = watched or STDERR.isatty()
