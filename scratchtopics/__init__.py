@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .moved import MOVED
+
 __version__ = "0.1.0"
 
 # A name is imported when it is first used, so that `scratchtopics --help` need not wait for SciPy.
@@ -25,8 +27,11 @@ _EXPORTS: dict[str, list[str]] = {
         "OverReplicatedSoftmax",
         "PoissonRBM",
         "ReplicatedSoftmax",
+        "TopicModel",
         "Unigram",
         "load",
+        "option",
+        "register",
     ],
     "ops": [],
     "plots": [],
@@ -53,8 +58,11 @@ if TYPE_CHECKING:
         OverReplicatedSoftmax,
         PoissonRBM,
         ReplicatedSoftmax,
+        TopicModel,
         Unigram,
         load,
+        option,
+        register,
     )
     from .training import Diverged
 else:
@@ -62,7 +70,7 @@ else:
     __all__ = [name for name in (*_HOMES, *_EXPORTS) if name != "plots"]  # it loads Matplotlib
 
     def __getattr__(name: str) -> object:
-        if name in _EXPORTS:
+        if name in _EXPORTS or f"{__name__}.{name}" in MOVED:
             return import_module(f".{name}", __name__)
         if name in _HOMES:  # `from .package import name`, which also finds a submodule
             return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)

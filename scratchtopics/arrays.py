@@ -25,7 +25,7 @@ Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any  # a scipy.sparse CSR matrix; SciPy ships no types
 Params: TypeAlias = dict[str, Array]
 Grads: TypeAlias = dict[str, Any]  # by argument name: an Array or a RowGrad
-Kernels: TypeAlias = Any  # the `ops` or `sampling` package, or a back end that stands in for it
+Kernels: TypeAlias = Any  # any back end. `ops.Ops` and `sampling.Samplers` say which functions
 
 
 @dataclass(eq=False)
@@ -44,6 +44,14 @@ class RowGrad:
         dense[self.rows] = self.values
         return dense
 
+    def __add__(self, other: Any) -> Array:
+        return np.asarray(self) + other
+
+    def __mul__(self, other: Any) -> Array:
+        return np.asarray(self) * other
+
+    __radd__, __rmul__ = __add__, __mul__
+
 
 def sparse_rows(values: Array, columns: Array, starts: Array, width: int) -> Sparse:
     """The CSR matrix with these parts. SciPy's checks of them take as long as a kernel does."""
@@ -57,3 +65,9 @@ def sparse_rows(values: Array, columns: Array, starts: Array, width: int) -> Spa
 @lru_cache(maxsize=8)
 def _empty(height: int, width: int) -> Sparse:
     return scipy.sparse.csr_matrix((height, width))
+
+
+def chunks(n_rows: int, size: int) -> list[slice]:
+    """Slices that cover n_rows in order. There is always one, so results can be concatenated."""
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]

@@ -3,23 +3,26 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 import scratchtopics
+from scratchtopics.moved import MOVED
 
 PACKAGE = Path(scratchtopics.__file__).parent
 
 # Anyone may import these.
-LEAVES = {"arrays", "errors", "interrupts", "progress", "spreadsheet", "writing"}
-ALONE = {"data", "gradcheck"}  # these import only leaves, and only the top two layers import them
-LAYERS = [  # each may import those below it
-    {"cli", "exercises", "plots", "reproduce"},
+LEAVES = {"arrays", "errors", "interrupts", "moved", "progress", "spreadsheet", "writing"}
+LAYERS = [  # each may import the leaves, and the layers below it
+    {"cli"},
+    {"exercises", "plots", "reproduce"},
     {"models"},
-    {"training", "evaluation", "variational", "storage"},
-    {"fast"},
+    {"base"},
+    {"training", "evaluation", "variational"},
+    {"fast", "data", "gradcheck"},
     {"ops", "sampling"},
 ]
 SOURCES = sorted(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE) + sorted(
@@ -43,11 +46,31 @@ def imports(path):
 
 
 def allowed(part):
-    if part in LEAVES | ALONE:
-        return LEAVES | {part}
+    if part == "standalone":  # under its main guard: tests/standalone holds that
+        return {"data", "datasets"}
+    if part in LEAVES:
+        return LEAVES
     [depth] = [i for i, layer in enumerate(LAYERS) if part in layer]  # a new part needs a place
-    below = set().union(LEAVES, {part}, ALONE if depth < 2 else (), *LAYERS[depth + 1 :])
-    return below | LAYERS[0] | {"__version__"} if part == "cli" else below
+    return set().union(LEAVES, {part, "__version__"}, *LAYERS[depth + 1 :])
+
+
+def module_of(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+
+
+def test_no_two_files_import_each_other_however_indirectly():
+    files = {module_of(path): path for path in SOURCES if path.stem != "__init__"}
+    graph = {
+        module: {".".join(name[:n]) for name in imports(path) for n in (-1, None)} & files.keys()
+        for module, path in files.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) == len(files)
+
+
+def test_the_package_uses_none_of_its_own_old_paths():
+    for path in SOURCES:
+        used = {".".join(name[:n]) for name in imports(path) for n in (-1, None)}
+        assert not used & MOVED.keys(), path
 
 
 @pytest.mark.parametrize("part", sorted(set(map(part_of, SOURCES))))

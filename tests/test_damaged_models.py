@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import scratchtopics as st
-from scratchtopics import storage
+from scratchtopics.base import storage
+from scratchtopics.base.ranker import Ranker
 from scratchtopics.models import MODELS
-from scratchtopics.models.ranker import Ranker
 
 CORPUS = st.Corpus([[1, 2, 0], [0, 1, 3]], ["sun", "star", "moon"])
 PAIRS = st.Pairs(["who ?"] * 2, ["me", "not you"], [1, 0])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import scratchtopics as st
-from scratchtopics import storage
+from scratchtopics.base import storage
 
 
 @pytest.fixture

@@ -14,8 +14,10 @@ LAYOUTS = {
 
 
 def set_threads(monkeypatch, n):
-    monkeypatch.setattr("scratchtopics.fast.threads.N_THREADS", n)
-    monkeypatch.setattr("scratchtopics.fast.threads._pace.wants_team", lambda: True)  # if busy too
+    monkeypatch.setattr("scratchtopics.fast.runtime.threads.N_THREADS", n)
+    monkeypatch.setattr(
+        "scratchtopics.fast.runtime.threads._pace.wants_team", lambda: True
+    )  # if busy too
 
 
 class Inputs:

@@ -7,12 +7,12 @@ import argparse
 from dataclasses import asdict
 from typing import Any
 
+from ..base.boltzmann import Boltzmann
+from ..base.options import HOW
+from ..base.ranker import Ranker
 from ..data import Corpus
 from ..errors import InputError
 from ..models import NVDM, load
-from ..models.boltzmann import Boltzmann
-from ..models.options import HOW
-from ..models.ranker import Ranker
 from . import console, files, flags, pictures, ranking
 
 OF_DOCUMENTS = ["vocab", "first_id", "coherence", "retrieval", "classification", "plot", *HOW]

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import exercises
-from ..exercises import checking, grading
+from ..exercises import checking
 from ..exercises.course import in_tracks
+from ..exercises.grading import marking
 from ..exercises.workspace import Workspace
 from . import console
 
@@ -49,14 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="each folder is named as its student was in `start --student`",
     )
     add("grade", "--secret", type=int, metavar="N", help="the seed of the inputs [a fresh one]")
-    for name, seconds in ("check", checking.TIME_LIMIT), ("grade", grading.TIME_LIMIT):
+    for name, seconds in ("check", checking.TIME_LIMIT), ("grade", marking.TIME_LIMIT):
         meaning = f"seconds for each exercise [{seconds:g}]"
         add(name, "--time-limit", type=float, default=seconds, metavar="S", help=meaning)
     add(
         "grade",
         "--memory-limit",
         type=int,
-        default=grading.MEMORY_LIMIT,
+        default=marking.MEMORY_LIMIT,
         metavar="MB",
         help="megabytes for each submission [%(default)s]",
     )

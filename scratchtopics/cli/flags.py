@@ -1,12 +1,12 @@
-"""Flags made from the tables in `models.options`, so that a new option needs no code here."""
+"""Flags made from the tables in `base.options`, so that a new option needs no code here."""
 
 import argparse
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from ..base.options import FLAG, Values, whole
 from ..errors import InputError
-from ..models.options import FLAG, Values, whole
 
 
 def flag_of(option: str) -> str:

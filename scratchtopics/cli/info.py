@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..data import sentence_words
+from ..data.formats.pair_files import holds_pairs
 from ..data.matrices import column_totals
-from ..data.pair_files import holds_pairs
 from ..evaluation import top
 from . import console, files, flags, ranking
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..data.columns import Columns
-from ..data.files import FilePath, TextFile, open_bytes
-from ..data.formats import TABLES, format_by_content, format_by_name
-from ..data.tables import head_layout
-from ..data.text_tables import USUAL_NAMES
+from ..data.formats.columns import Columns
+from ..data.formats.detection import TABLES, format_by_content, format_by_name
+from ..data.formats.files import FilePath, TextFile, open_bytes
+from ..data.formats.tables import head_layout
+from ..data.formats.text_tables import USUAL_NAMES
 from ..errors import InputError
 
 NAMING_DOCUMENTS = ["file", "train", "test", "query", "collection", "retrieval", "classification"]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..data import Pairs, sentence_words
-from ..data.files import read_lines
+from ..data.formats.files import read_lines
 from ..errors import InputError
 from ..models import LSTMBaseline
 from . import console, files, flags, pictures, ranking

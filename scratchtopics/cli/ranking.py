@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..base.ranker import Ranker
 from ..data import Pairs, read_pairs
-from ..data.pair_files import FORMATS, USUAL_NAMES
+from ..data.formats.pair_files import FORMATS, USUAL_NAMES
 from ..errors import InputError
 from ..evaluation import ranking_metrics
 from ..models.nasm import NASM
-from ..models.ranker import Ranker
 from . import flags
 from .console import as_typed
 

@@ -4,9 +4,9 @@ command continues after an interruption."""
 import argparse
 from typing import Any
 
+from ..base.options import whole
 from ..data import datasets
 from ..errors import InputError
-from ..models.options import whole
 from ..reproduce import Journal, Row, features, perplexity, quick, run_rows, wikiqa
 from . import console, files, flags, pictures
 

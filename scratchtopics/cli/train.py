@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from ..base.options import NOT_NEGATIVE, OPTIONS
+from ..base.ranker import Ranker
 from ..data import Corpus
 from ..errors import InputError
 from ..models import MODELS, Checkpoint, Estimator, Unigram
-from ..models.options import NOT_NEGATIVE, OPTIONS
-from ..models.ranker import Ranker
 from . import console, files, flags, pictures, ranking
 
 

@@ -1,13 +1,14 @@
 """From files and texts to word counts, question-answer pairs and word vectors."""
 
+from ..moved import forward
 from .corpus import Corpus, aligned_counts, as_counts, vocab_of
-from .pair_files import read_pairs
+from .formats.pair_files import read_pairs
+from .formats.readers import read_corpus
+from .formats.vectors import read_vectors
 from .pairs import Pairs
-from .readers import read_corpus
 from .sentences import sentence_words
 from .stop_words import ENGLISH as STOP_WORDS
 from .tokeniser import Tokeniser
-from .vectors import read_vectors
 from .vocabulary import Vocabulary, read_vocab
 
 __all__ = [
@@ -25,3 +26,5 @@ __all__ = [
     "read_vectors",
     "STOP_WORDS",
 ]
+
+forward(__name__)

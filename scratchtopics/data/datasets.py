@@ -11,12 +11,11 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from .corpus import Corpus
-from .downloads import Source, by_hand, cache_folder, fetch
-from .files import FilePath, read_lines
-from .pair_files import read_pairs
+from .downloads import GROUPS, NEWSGROUPS, WIKIQA, Source, by_hand, cache_folder, fetch
+from .formats.files import FilePath, read_lines
+from .formats.pair_files import read_pairs
+from .formats.readers import read_corpus
 from .pairs import Pairs
-from .readers import read_corpus
-from .sources import GROUPS, NEWSGROUPS, WIKIQA
 from .synthetic import synthetic_questions as synthetic_questions
 
 WIKIQA_PARTS = ("WikiQA-train", "WikiQA-dev", "WikiQA-test")

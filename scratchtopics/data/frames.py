@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .grids import Grid, Records, cell_text
+from .formats.grids import Grid, Records, cell_text
 
 FRAME = Grid("the frame", [])  # stands for a frame in errors and warnings
 

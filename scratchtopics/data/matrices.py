@@ -8,7 +8,10 @@ from scipy import sparse
 
 from ..arrays import Array, Sparse
 from ..errors import InputError
+from .counts import lengths_of, word_totals
 from .limits import MAX_COUNT
+
+row_totals, column_totals = lengths_of, word_totals
 
 SLICE = 2**20  # entries to work on at a time, so that a large matrix is never copied whole
 
@@ -104,22 +107,3 @@ def _place(counts: Sparse, at: int) -> tuple[int, int]:
         return counts.row[at], counts.col[at]
     major, minor = int(np.searchsorted(counts.indptr, at, side="right")) - 1, counts.indices[at]
     return (major, minor) if counts.format == "csr" else (minor, major)
-
-
-def row_totals(counts: Sparse) -> Array:
-    """The number of tokens in each row, in int64."""
-    totals, ends = np.zeros(counts.shape[0], np.int64), counts.indptr
-    for start in range(0, len(totals), 4096):
-        edges = ends[start : start + 4097]
-        running = np.cumsum(counts.data[edges[0] : edges[-1]], dtype=np.int64)
-        totals[start : start + 4096] = np.diff(np.append(0, running)[edges - edges[0]])
-    return totals
-
-
-def column_totals(counts: Sparse) -> Array:
-    """The number of tokens in each column, in int64."""
-    totals = np.zeros(counts.shape[1])
-    for start in range(0, counts.nnz, SLICE):
-        part = slice(start, start + SLICE)
-        totals += np.bincount(counts.indices[part], counts.data[part], len(totals))
-    return totals.astype(np.int64)

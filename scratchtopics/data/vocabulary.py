@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import InputError
-from .files import FilePath, read_lines
+from .formats.files import FilePath, read_lines
 from .frames import is_frame, one_column
 from .tokeniser import OWN, SPLITS, Tokeniser
 

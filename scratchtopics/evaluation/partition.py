@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import entr, logsumexp
 
 from .. import sampling
-from ..arrays import Array, Kernels
+from ..arrays import Array
 from ..errors import InputError
+from ..sampling import Samplers
 
 MOST_UNITS_TO_ENUMERATE = 22
 N_GROUPS = 8  # of AIS runs, each an estimate in its own right
@@ -88,7 +89,7 @@ def annealed_partition(
     n_runs: int,
     steps: int,
     rng: np.random.Generator,
-    ops: Kernels,
+    ops: Samplers,
 ) -> Partition:
     """One AIS pass for all the lengths, checked against the peaks of g reached from `starts`."""
     highest_logit = (b + np.maximum(W, 0).sum(axis=0)).max()
@@ -128,7 +129,7 @@ def annealed_partition(
 
 
 def _widen(
-    W: Array, a: Array, b: Array, peaks: Array, longest: float, ops: Kernels
+    W: Array, a: Array, b: Array, peaks: Array, longest: float, ops: Samplers
 ) -> tuple[Array, Array]:
     """g(mu) and H(mu) for independent units mu, fitted around each peak at ever shorter lengths.
 

@@ -6,11 +6,14 @@
 Each function here is also an action of `scratchtopics exercises`.
 """
 
+from ..moved import forward
 from .checking import Progress, check
 from .exercise import Exercise, Failure
-from .grading import grade
+from .grading.marking import grade
+from .grading.marks import Marks
 from .helping import hint, solution, train
-from .judges import gradient_judge
-from .marks import Marks
+from .tracks.judges import gradient_judge
 from .verdict import Verdict
 from .workspace import start
+
+forward(__name__)

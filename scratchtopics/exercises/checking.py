@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..base.storage import PathLike
 from ..errors import InputError
-from ..storage import PathLike
 from .attempts import Answer, Attempt
 from .course import as_tracks, in_tracks
 from .exercise import Exercise

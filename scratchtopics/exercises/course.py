@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from .catalogue import catalogue
 from .exercise import Exercise
 from .loading import explain, importable, run_file
+from .tracks.catalogue import catalogue
 
 
 def seed_of(student: str) -> int:

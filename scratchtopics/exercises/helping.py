@@ -3,8 +3,8 @@
 import inspect
 from typing import TYPE_CHECKING
 
+from ..base.storage import PathLike
 from ..errors import InputError
-from ..storage import PathLike
 from .attempts import Answer
 from .checking import find
 from .course import require_whole

@@ -63,14 +63,16 @@ def _swapped(original: Callable[..., Any], replacement: Callable[..., Any]) -> I
     package = __name__.partition(".")[0] + "."
     spaces = [vars(module) for name, module in sys.modules.items() if name.startswith(package)]
     spaces = [space for space in spaces if not space["__name__"].startswith(f"{package}exercises")]
-    spaces.append(vars(load_backend("numpy")))
+    backend = load_backend("numpy")
+    if vars(backend).setdefault(original.__name__, original) is original:
+        spaces.append(vars(backend))
     places = [(s, name) for s in spaces for name, value in s.items() if value is original]
     forms = dict(KL_FORMS)
     try:
         for space, name in places:
             space[name] = replacement
         for name, form in forms.items():
-            KL_FORMS[name] = KLForm(*(replacement if f is original else f for f in form))
+            KL_FORMS[name] = KLForm._make(replacement if f is original else f for f in form)
         yield
     finally:
         KL_FORMS.update(forms)

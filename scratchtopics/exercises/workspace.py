@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from ..base.storage import PathLike, atomic_write
 from ..errors import InputError
-from ..storage import PathLike, atomic_write
 from .course import as_tracks, course, in_tracks, named, require_whole, seed_of
 from .exercise import Exercise
 

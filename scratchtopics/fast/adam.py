@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..arrays import Array, RowGrad
-from . import threads
 from .bags import BagGrad, add_up_rows
-from .jit import jit
-from .threads import block_of, in_parts
+from .runtime import threads
+from .runtime.jit import jit
+from .runtime.threads import block_of, in_parts
 
 _WORTH_A_THREAD = 50_000  # parameters
 

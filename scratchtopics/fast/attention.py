@@ -7,10 +7,10 @@ import numpy as np
 from ..arrays import Array, Grads
 from ..ops.lstm import word_mask
 from .elementary import dot, tanh
-from .jit import helper, jit
 from .matmul import matmul
+from .runtime.jit import helper, jit
+from .runtime.threads import in_parts, share
 from .softmax import softmax_in_place
-from .threads import in_parts, share
 
 _WORTH_A_THREAD = 50_000  # calls of tanh
 

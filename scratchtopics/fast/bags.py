@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Grads, RowGrad, Sparse
-from ..ops.linear import BagLinearCache
-from .jit import jit
-from .simd import STRIP_BYTES, add_scaled, load, store, zeros
-from .threads import in_parts, share
+from ..ops.layers import BagLinearCache
+from .runtime.jit import jit
+from .runtime.simd import STRIP_BYTES, add_scaled, load, store, zeros
+from .runtime.threads import in_parts, share
 
 _WORTH_A_THREAD = 1_000_000  # numbers read from a table
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, Sparse, sparse_rows
 from .elementary import copy
-from .jit import jit
+from .runtime.jit import jit
 
 
 @jit

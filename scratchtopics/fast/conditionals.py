@@ -7,11 +7,11 @@ from scipy import sparse
 
 from ..arrays import Array, Sparse
 from .bags import sparse_matmul
-from .jit import jit
 from .matmul import matmul, scratch, whole_strips
-from .simd import STRIP_BYTES, add_scaled, load, store
+from .runtime.jit import jit
+from .runtime.simd import STRIP_BYTES, add_scaled, load, store
+from .runtime.threads import in_parts, share
 from .softmax import softmax_in_place
-from .threads import in_parts, share
 from .transpose import transpose_into
 from .words import WORTH_A_THREAD
 

@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from ..arrays import Array
-from .jit import helper, jit
+from .runtime.jit import helper, jit
 
 f32 = np.float32
 

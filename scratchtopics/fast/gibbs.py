@@ -7,10 +7,10 @@ import numpy as np
 from ..arrays import Array, Sparse, sparse_rows
 from .conditionals import checked, hidden_input, word_distribution
 from .elementary import dot, exp
-from .jit import jit
 from .matmul import in_panels, scratch, times_panels, whole_strips
+from .runtime.jit import jit
+from .runtime.threads import in_parts, share
 from .softmax import exp_in_place
-from .threads import in_parts, share
 from .words import WORTH_A_THREAD, draw_row, new_trees, room_for_words
 
 

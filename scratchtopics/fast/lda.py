@@ -10,10 +10,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..arrays import Array, Sparse
-from . import threads
-from .jit import helper, jit
 from .matmul import aligned
-from .threads import in_parts
+from .runtime import threads
+from .runtime.jit import helper, jit
+from .runtime.threads import in_parts
 
 _BLOCK = 8  # topics
 _WORTH_A_THREAD = 2_000  # tokens

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Grads
-from . import threads
 from .elementary import copy, sigmoid, tanh
-from .jit import jit
 from .matmul import aligned, in_panels, matmul, times_panels, whole_strips
-from .threads import in_parts
+from .runtime import threads
+from .runtime.jit import jit
+from .runtime.threads import in_parts
 
 _WORTH_A_THREAD = 2_000_000  # multiplications
 

@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..arrays import Array
-from . import threads
 from .elementary import copy
-from .jit import helper, jit
-from .simd import STRIP_BYTES, add_scaled, load, store, zeros
-from .threads import block_of, in_parts, share
+from .runtime import threads
+from .runtime.jit import helper, jit
+from .runtime.simd import STRIP_BYTES, add_scaled, load, store, zeros
+from .runtime.threads import block_of, in_parts, share
 from .transpose import by_rows
 
 _WORTH_A_THREAD = 3_000_000  # multiplications

@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Array, Grads, Sparse
 from ..ops.softmax import WordLikelihoodCache
 from .elementary import copy, exp, largest
-from .jit import jit
-from .threads import in_parts, share
+from .runtime.jit import jit
+from .runtime.threads import in_parts, share
 
 _WORTH_A_THREAD = 50_000  # logits
 

@@ -8,8 +8,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..arrays import Array
-from .jit import jit
-from .simd import vector_at
+from .runtime.jit import jit
+from .runtime.simd import vector_at
 
 
 @intrinsic

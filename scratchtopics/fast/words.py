@@ -14,10 +14,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..arrays import Array, Sparse, sparse_rows
-from . import threads
-from .jit import jit
-from .simd import vector_at
-from .threads import in_parts, share
+from .runtime import threads
+from .runtime.jit import jit
+from .runtime.simd import vector_at
+from .runtime.threads import in_parts, share
 
 WORTH_A_THREAD = 30_000  # rows times words
 

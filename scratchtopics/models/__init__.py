@@ -1,16 +1,27 @@
-"""One model a file: its equations, then its loss and gradients, then a thin estimator class."""
+"""One model a file: its equations, its loss and gradients, one training step, and a thin class."""
 
-from .checkpoints import Checkpoint
+from ..base.checkpoints import Checkpoint
+from ..base.estimator import Estimator, NotFitted
+from ..base.loading import load
+from ..base.options import option
+from ..base.ranker import Ranker
+from ..base.registry import MODELS, register
+from ..base.topic_model import TopicModel
+from ..moved import forward
 from .constrained_poisson import ConstrainedPoisson
-from .estimator import Estimator, NotFitted
 from .lda import LDA
-from .loading import MODELS, load
 from .nasm import NASM
 from .nasm_baselines import AttentionBaseline, LSTMBaseline
 from .nvdm import NVDM
 from .over_replicated_softmax import OverReplicatedSoftmax
 from .poisson import PoissonRBM
-from .ranker import Ranker
 from .replicated_softmax import ReplicatedSoftmax
-from .topic_model import TopicModel
 from .unigram import Unigram
+
+for _model in (
+    *(NVDM, ReplicatedSoftmax, OverReplicatedSoftmax, PoissonRBM, ConstrainedPoisson, LDA, Unigram),
+    *(NASM, LSTMBaseline, AttentionBaseline),
+):
+    register(_model)
+
+forward(__name__)

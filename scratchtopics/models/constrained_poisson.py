@@ -10,14 +10,22 @@ these two are not the conditionals of any joint distribution. Learning borrows (
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
-from ..arrays import Array
-from .poisson import PoissonRBM
+from ..arrays import Array, Params
+from ..sampling import Samplers
+from . import poisson
+
+
+def rates(params: Params, h: Array, lengths: Array, ops: Samplers) -> tuple[Array, Array]:
+    """Equation (poisson.6), as each word's share and the total."""
+    shares, _ = poisson.rates(params, h, lengths, ops)
+    return shares, lengths
 
 
 @dataclass(eq=False)
-class ConstrainedPoisson(PoissonRBM):
+class ConstrainedPoisson(poisson.PoissonRBM):
     """It gives features and topics, but no perplexity. Validation is by reconstruction error."""
 
     name: ClassVar[str] = "constrained-poisson"
@@ -25,7 +33,5 @@ class ConstrainedPoisson(PoissonRBM):
         "the constrained Poisson model's perplexity is undefined: its two conditionals belong to "
         "no joint distribution, so it gives a document no probability"
     )
-
-    def _rates(self, h: Array, lengths: Array) -> tuple[Array, Array]:
-        shares, _ = super()._rates(h, lengths)
-        return shares, lengths  # (poisson.6)
+    training_step = staticmethod(partial(poisson.step, rates=rates))
+    rates = staticmethod(rates)

@@ -24,15 +24,43 @@ from scipy import sparse
 from scipy.special import logsumexp
 
 from ..arrays import Array, Params, Sparse
+from ..base.options import unused
+from ..base.storage import stored_like
+from ..base.topic_model import TopicModel
+from ..data.counts import lengths_of
 from ..evaluation import Likelihood, standard_error
-from ..sampling import shuffled_tokens
-from ..storage import stored_like
+from ..sampling import Samplers, shuffled_tokens
 from ..training import Moment, Record, Task
-from .counts import lengths_of
-from .topic_model import TopicModel
 
 _MIX_STEPS = 50
 _STREAM_SWEEPS = 30  # over each piece that `partial_fit` is given
+
+
+@dataclass
+class Tokens:
+    words: Array  # (N,): the documents' words, end to end
+    starts: Array  # (documents + 1,)
+    z: Array  # (N,): each token's topic
+    n_wk: Array  # (V, K): how many tokens of each word have each topic
+
+
+def tally(words: Array, z: Array, V: int, K: int) -> Array:
+    return np.bincount(np.ravel_multi_index((words, z), (V, K)), minlength=V * K).reshape(V, K)
+
+
+def step(
+    params: Params, tokens: Tokens, moment: Moment, alpha: float, beta: float, ops: Samplers
+) -> float:
+    """Draw every token's topic again, and update phi. Returns the mean of -log p(word | z)."""
+    uniforms = moment.rng.random(len(tokens.z))
+    tokens.z, tokens.n_wk = ops.lda_sweep(
+        tokens.words, tokens.starts, tokens.z, tokens.n_wk, alpha, beta, uniforms
+    )
+    smoothed = tokens.n_wk + beta
+    phi = smoothed / smoothed.sum(axis=0)  # (lda.3)
+    # A running mean in which sweep t has a weight of about t^2, so the random start fades.
+    params["phi"] += 3 / (moment.epoch + 3) * (phi.T - params["phi"])
+    return -(tokens.n_wk * np.log(phi)).sum() / tokens.n_wk.sum()
 
 
 @dataclass(eq=False)
@@ -51,65 +79,59 @@ class LDA(TopicModel):
     beta: float = 0.05
     epochs: int | None = 250
     validation_fraction: float | None = 0.0  # more sweeps do not overfit
+    optimiser: str | None = unused()
+    learning_rate: float | None = unused()
+    schedule: str | None = unused()
+    weight_decay: float | None = unused()
+    clip_norm: float = unused()
 
-    def _initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
+    def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
         return {"phi": np.broadcast_to(np.exp(log_unigram), (self.n_components, len(log_unigram)))}
 
-    def _prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
-        self._words, self._starts = shuffled_tokens(counts[rows], rng)
-        self._assign(rng.integers(self.n_components, size=len(self._words), dtype=np.int32))
+    def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
+        words, starts = shuffled_tokens(counts[rows], rng)
+        z = rng.integers(self.n_components, size=len(words), dtype=np.int32)
+        self._tokens = Tokens(words, starts, z, tally(words, z, len(self.vocab), self.n_components))
 
-    def _assign(self, z: Array) -> None:
-        """Give each token this topic, and count them."""
-        V, K = len(self.vocab), self.n_components
-        cells = np.ravel_multi_index((self._words, z), (V, K))
-        self._z, self._n_wk = z, np.bincount(cells, minlength=V * K).reshape(V, K)
+    def step(self, batch: None, moment: Moment) -> float:
+        return step(self.params, self._tokens, moment, self.alpha, self.beta, self.ops)
 
     def _task(self, counts: Sparse, rows: Array, held: Sparse) -> Task:
         task = super()._task(counts, rows, held)
-        return task._replace(batches=lambda _: [None], step=self._sweep, validate_every=10)
-
-    def _sweep(self, _: None, moment: Moment) -> Record:
-        uniforms = moment.rng.random(len(self._z))
-        self._z, self._n_wk = self._ops.lda_sweep(
-            self._words, self._starts, self._z, self._n_wk, self.alpha, self.beta, uniforms
-        )
-        smoothed = self._n_wk + self.beta
-        phi = smoothed / smoothed.sum(axis=0)  # (lda.3)
-        # A running mean in which sweep t has a weight of about t^2, so the random start fades.
-        self.params["phi"] += 3 / (moment.epoch + 3) * (phi.T - self.params["phi"])
-        return {"loss": -(self._n_wk * np.log(phi)).sum() / self._n_wk.sum()}  # -log p(word | z)
+        return task._replace(batches=lambda _: [None], step=self._learn, validate_every=10)
 
     def _carry_on(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
         """Earlier tokens keep their topics. They are gone, but phi says how many had each."""
-        self._prepare(counts, rows, rng)
-        shares = self._phi_by_word() * self._features(sparse.csr_matrix(self.word_counts))
-        self._n_wk += rng.multinomial(self.word_counts, shares / shares.sum(axis=1)[:, None])
+        self.prepare(counts, rows, rng)
+        shares = self._phi_by_word() * self.features(sparse.csr_matrix(self.word_counts))
+        self._tokens.n_wk += rng.multinomial(self.word_counts, shares / shares.sum(axis=1)[:, None])
 
     def _stream(self, counts: Sparse, rows: Array) -> Task:
         def sweep(number: int, moment: Moment) -> Record:
-            return self._sweep(None, moment._replace(epoch=number))
+            return self._learn(None, moment._replace(epoch=number))
 
         return Task(self.params, lambda _: range(_STREAM_SWEEPS), sweep, validate=None)
 
     def _training_state(self) -> Params:
-        return {"z": self._z}
+        return {"z": self._tokens.z}
 
     def _resume(self, state: Params) -> None:
-        self._assign(stored_like(self._z, state["z"], "z"))
+        tokens = self._tokens
+        tokens.z = stored_like(tokens.z, state["z"], "z")
+        tokens.n_wk = tally(tokens.words, tokens.z, *tokens.n_wk.shape)
 
-    def _components(self) -> Array:
+    def word_weights(self) -> Array:
         return self.params["phi"]
 
     def _phi_by_word(self) -> Array:
         """(V, K), in float64. A tiny beta may have rounded to zero in float32."""
         return np.maximum(self.params["phi"].T, 1e-100, dtype=np.float64, order="C")
 
-    def _features(self, counts: Sparse) -> Array:
-        mixes = self._ops.topic_mixes(counts, self._phi_by_word(), self.alpha, _MIX_STEPS)
+    def features(self, counts: Sparse) -> Array:
+        mixes = self.ops.topic_mixes(counts, self._phi_by_word(), self.alpha, _MIX_STEPS)
         return mixes.astype(self.dtype)
 
-    def _likelihood(
+    def likelihood(
         self,
         counts: Sparse,
         *,
@@ -122,7 +144,7 @@ class LDA(TopicModel):
         for run in runs:
             words, starts = shuffled_tokens(counts, rng)  # p is the same for every order
             uniforms = rng.random((len(words), 3))
-            run[:] = self._ops.left_to_right(words, starts, phi, self.alpha, n_particles, uniforms)
+            run[:] = self.ops.left_to_right(words, starts, phi, self.alpha, n_particles, uniforms)
 
         log_p = logsumexp(runs, axis=0) - np.log(n_runs)  # the mean of p, which stays unbiased
         error = np.inf  # one run says nothing of its own spread
@@ -132,4 +154,4 @@ class LDA(TopicModel):
         return Likelihood(log_p, "estimate", method, error)
 
     def _validation_likelihood(self, counts: Sparse) -> Array:
-        return self._likelihood(counts, n_particles=32, n_runs=1).values
+        return self.likelihood(counts, n_particles=32, n_runs=1).values

@@ -19,6 +19,8 @@ Prediction has no label, so it averages over samples from the prior:
 
 The letters are the paper's: q is both the question and the inference network, and M is a matrix.
 With `mark_shared`, which is not in the paper, s_q depends on the answer too, and so does p(h | q).
+
+`standalone/nasm.py` has the same model with no options. To follow training here, start at `step`.
 """
 
 from dataclasses import dataclass
@@ -29,10 +31,17 @@ from scipy.special import expit
 
 from .. import ops as reference
 from .. import variational as vi
-from ..arrays import Array, Grads, Kernels, Params
+from ..arrays import Array, Grads, Params
+from ..base.overlap import N_MARKS, UNSHARED
+from ..base.ranker import Prediction, Ranker
 from ..data import Pairs
-from ..training.sentences import Batch
-from .ranker import Noise, Prediction, Ranker
+from ..ops import NUMPY, Ops
+from ..ops.attention import AttentionCache
+from ..ops.layers import ActivationCache, DropoutCache, EmbeddingCache, LinearCache
+from ..ops.lstm import LastCache, StackCache
+from ..ops.scoring import BilinearCache
+from ..training import Moment, Trainer
+from ..training.sentences import Batch, Noise, tunes_vectors
 
 
 class Reading(NamedTuple):
@@ -43,7 +52,19 @@ class Reading(NamedTuple):
     last_a: Array  # (B, H)
 
 
-def read_forward(params: Params, *, batch: Batch, mask: Array | None, ops: Kernels) -> Any:
+class ReadCache(NamedTuple):
+    embedding: EmbeddingCache
+    dropout: DropoutCache
+    marks: EmbeddingCache | None
+    question: StackCache
+    answer: StackCache
+    last_q: LastCache
+    last_a: LastCache
+
+
+def read_forward(
+    params: Params, *, batch: Batch, mask: Array | None, ops: Ops
+) -> tuple[Reading, ReadCache]:
     """Look up both sentences' words, drop some entries out, and run each through its own LSTM."""
     x, embedding_cache = ops.embedding_forward(params["embedding"], ids=batch.ids)
     x, dropout_cache = ops.dropout_forward(x, mask=mask)
@@ -58,32 +79,33 @@ def read_forward(params: Params, *, batch: Batch, mask: Array | None, ops: Kerne
     z_q, last_q_cache = ops.last_state_forward(s_q, lengths=batch.q_lengths)
     last_a, last_a_cache = ops.last_state_forward(s_a, lengths=batch.a_lengths)
 
-    words = embedding_cache, dropout_cache, marks_cache
-    return Reading(z_q, s_a, last_a), (*words, q_cache, a_cache, last_q_cache, last_a_cache)
-
-
-def read_backward(d_reading: Reading, cache: Any, tune_vectors: bool, ops: Kernels) -> Grads:
-    embedding_cache, dropout_cache, marks_cache, q_cache, a_cache, last_q_cache, last_a_cache = (
-        cache
+    cache = ReadCache(
+        embedding_cache, dropout_cache, marks_cache, q_cache, a_cache, last_q_cache, last_a_cache
     )
+    return Reading(z_q, s_a, last_a), cache
+
+
+def read_backward(d_reading: Reading, cache: ReadCache, tune_vectors: bool, ops: Ops) -> Grads:
     d_z_q, d_s_a, d_last_a = d_reading
 
-    d_s_a = d_s_a + ops.last_state_backward(d_last_a, last_a_cache)["states"]
-    d_s_q = ops.last_state_backward(d_z_q, last_q_cache)["states"]
-    d_x_a, answer_grads = _lstm_backward(d_s_a, "answer", a_cache, ops)
-    d_x_q, question_grads = _lstm_backward(d_s_q, "question", q_cache, ops)
+    d_s_a = d_s_a + ops.last_state_backward(d_last_a, cache.last_a)["states"]
+    d_s_q = ops.last_state_backward(d_z_q, cache.last_q)["states"]
+    d_x_a, answer_grads = _lstm_backward(d_s_a, "answer", cache.answer, ops)
+    d_x_q, question_grads = _lstm_backward(d_s_q, "question", cache.question, ops)
     grads = question_grads | answer_grads
 
     d_x = np.concatenate([d_x_q, d_x_a], axis=1)
-    if marks_cache is not None:
-        grads["marks"] = ops.embedding_backward(d_x, marks_cache)["table"]
+    if cache.marks is not None:
+        grads["marks"] = ops.embedding_backward(d_x, cache.marks)["table"]
     if tune_vectors:
-        d_x = ops.dropout_backward(d_x, dropout_cache)["x"]
-        grads["embedding"] = ops.embedding_backward(d_x, embedding_cache)["table"]
+        d_x = ops.dropout_backward(d_x, cache.dropout)["x"]
+        grads["embedding"] = ops.embedding_backward(d_x, cache.embedding)["table"]
     return grads
 
 
-def _lstm_forward(params: Params, name: str, x: Array, lengths: Array, ops: Kernels) -> Any:
+def _lstm_forward(
+    params: Params, name: str, x: Array, lengths: Array, ops: Ops
+) -> tuple[Array, StackCache]:
     layers = [
         (params[f"{layer}.W_x"], params[f"{layer}.W_h"], params[f"{layer}.b"])
         for layer in vi.layer_names(params, name)
@@ -91,7 +113,7 @@ def _lstm_forward(params: Params, name: str, x: Array, lengths: Array, ops: Kern
     return ops.lstm_stack_forward(x, layers, lengths=lengths, layer_forward=ops.lstm_forward)
 
 
-def _lstm_backward(d_states: Array, name: str, cache: Any, ops: Kernels) -> tuple[Array, Grads]:
+def _lstm_backward(d_states: Array, name: str, cache: StackCache, ops: Ops) -> tuple[Array, Grads]:
     d = ops.lstm_stack_backward(d_states, cache, ops.lstm_backward)
     grads: Grads = {}
     for i, (d_W_x, d_W_h, d_b) in enumerate(d["layers"], start=1):
@@ -99,7 +121,17 @@ def _lstm_backward(d_states: Array, name: str, cache: Any, ops: Kernels) -> tupl
     return d["x"], grads
 
 
-def match_forward(params: Params, reading: Reading, h: Array, *, batch: Batch, ops: Kernels) -> Any:
+class MatchCache(NamedTuple):
+    attention: AttentionCache
+    read: LinearCache
+    last: LinearCache
+    tanh: ActivationCache
+    bilinear: BilinearCache
+
+
+def match_forward(
+    params: Params, reading: Reading, h: Array, *, batch: Batch, ops: Ops
+) -> tuple[tuple[Array, Array], MatchCache]:
     """Equations (nasm.2) and (nasm.3).      h: (L, B, K)   logits: (L, B)   alpha: (L, B, T)"""
     z_q, s_a, last_a = reading
     (L, B, _), H = h.shape, z_q.shape[1]
@@ -114,10 +146,11 @@ def match_forward(params: Params, reading: Reading, h: Array, *, batch: Batch, o
     z_a, tanh_cache = ops.tanh_forward(read.reshape(L, B, H) + last)
     logits, bilinear_cache = ops.bilinear_forward(z_q, z_a, params["M"], params["b"])
 
-    return (logits, alpha), (attention_cache, read_cache, last_cache, tanh_cache, bilinear_cache)
+    cache = MatchCache(attention_cache, read_cache, last_cache, tanh_cache, bilinear_cache)
+    return (logits, alpha), cache
 
 
-def match_backward(d_out: tuple[Array, Array], cache: Any, ops: Kernels) -> Grads:
+def match_backward(d_out: tuple[Array, Array], cache: MatchCache, ops: Ops) -> Grads:
     attention_cache, read_cache, last_cache, tanh_cache, bilinear_cache = cache
     d_logits, d_alpha = d_out
     L, B = d_logits.shape
@@ -136,12 +169,14 @@ def match_backward(d_out: tuple[Array, Array], cache: Any, ops: Kernels) -> Grad
     }
 
 
-def prior_forward(params: Params, z_q: Array, ops: Kernels) -> tuple[vi.Gaussian, Any]:
+def prior_forward(params: Params, z_q: Array, ops: Ops) -> tuple[vi.Gaussian, vi.NetworkCache]:
     """Equation (nasm.1)."""
     return vi.network_forward(params, [z_q], name="p", activation="tanh", ops=ops)
 
 
-def posterior_forward(params: Params, reading: Reading, *, labels: Array, ops: Kernels) -> Any:
+def posterior_forward(
+    params: Params, reading: Reading, *, labels: Array, ops: Ops
+) -> tuple[vi.Gaussian, tuple[LinearCache, vi.NetworkCache]]:
     """Equation (nasm.4)."""
     s_y, label_cache = ops.linear_forward(labels[:, None], *vi.layer(params, "label"))
     encodings = [reading.z_q, reading.last_a, s_y]
@@ -156,7 +191,7 @@ def loss_and_grads(
     noise: Noise,
     kl: str = "exact",
     tune_vectors: bool = True,
-    ops: Kernels = reference,
+    ops: Ops = NUMPY,
 ) -> tuple[float, Grads]:
     """Minus the mean ELBO, equation (nasm.5), and its gradient."""
     latent_forward, latent_backward = vi.KL_FORMS[kl]
@@ -186,7 +221,28 @@ def loss_and_grads(
     return float(loss), grads | vi.layer_grads("label", label)
 
 
-def predict(params: Params, *, batch: Batch, eps: Array, ops: Kernels = reference) -> Prediction:
+def step(params: Params, batch: Batch, moment: Moment, trainer: Trainer) -> float:
+    """Learn from one batch of pairs: sample, gradient, update."""
+    options, rng = trainer.options, moment.rng
+    L, B, K = options["n_samples"], len(batch.ids), options["n_components"]
+    noise = Noise(new_mask(params, batch, options, rng), rng.standard_normal((L, B, K), np.float32))
+
+    kl, tunes = options["kl"], tunes_vectors(options)
+    loss, grads = loss_and_grads(
+        params, batch=batch, noise=noise, kl=kl, tune_vectors=tunes, ops=trainer.ops
+    )
+
+    trainer.descent.step(params, grads, moment)
+    return loss
+
+
+def new_mask(params: Params, batch: Batch, options: dict[str, Any], rng: Any) -> Array | None:
+    """Dropout on the word vectors, (B, T_q + T_a, E)."""
+    rate, shape = options["dropout"], (*batch.ids.shape, params["embedding"].shape[1])
+    return reference.dropout_mask(rng, shape, rate, options["dtype"]) if rate else None
+
+
+def predict(params: Params, *, batch: Batch, eps: Array, ops: Ops = NUMPY) -> Prediction:
     """Equation (nasm.6). The labels are not read."""
     reading, _ = read_forward(params, batch=batch, mask=None, ops=ops)
     p, _ = prior_forward(params, reading.z_q, ops)
@@ -195,10 +251,38 @@ def predict(params: Params, *, batch: Batch, eps: Array, ops: Kernels = referenc
     return Prediction(expit(logits.astype(np.float64)).mean(axis=0), alpha)
 
 
+def new_read_params(embedding: Array, options: dict[str, Any], rng: np.random.Generator) -> Params:
+    """The two LSTMs, and the score that joins them."""
+    E, H = embedding.shape[1], options["state_size"]
+    params = {"embedding": embedding, "M": vi.glorot(H, H, rng), "b": np.zeros(1)}
+    for name in ("question", "answer"):
+        for i in range(1, options["n_layers"] + 1):
+            params[f"{name}.{i}.W_x"] = vi.glorot(E if i == 1 else H, 4 * H, rng)
+            params[f"{name}.{i}.W_h"] = vi.glorot(H, 4 * H, rng)
+            params[f"{name}.{i}.b"] = np.repeat([0, 1, 0, 0], H)  # start by remembering
+    if options["mark_shared"]:
+        params["marks"] = 0.5 * rng.standard_normal((N_MARKS, E))
+        params["marks"][UNSHARED] = 0
+    return params
+
+
 def new_match_params(K: int, H: int, rng: np.random.Generator) -> Params:
     shapes = {"W_h": (K, H), "W_s": (H, H), "W_a": (H, H), "W_n": (H, H)}
     params = {name: vi.glorot(*shape, rng) for name, shape in shapes.items()}
     return params | {"w": vi.glorot(H, 1, rng)[:, 0]}
+
+
+def matched(params: Params) -> Params:
+    """A start from which like sentences already score high. Training unties the weights again.
+
+    Two unrelated LSTMs give the same word unrelated states, and a few thousand questions are too
+    few for M to learn which of one's states mean which of the other's.
+    """
+    copies = {
+        n.replace("question.", "answer."): p.copy() for n, p in params.items() if "question." in n
+    }
+    identities = {n: np.eye(len(params[n])) for n in ("M", "W_a", "W_n") if n in params}
+    return params | copies | identities | {"b": np.full(1, -2.0)}  # most answers are wrong
 
 
 @dataclass(eq=False, kw_only=True)
@@ -206,6 +290,7 @@ class NASM(Ranker):
     """Options left as None come from `recipe`: "tuned", or "paper" for the paper's model alone."""
 
     name: ClassVar[str] = "nasm"
+    training_step = staticmethod(step)
 
     n_components: int = 50
     n_samples: int = 1
@@ -219,8 +304,8 @@ class NASM(Ranker):
         """
 
         def both(batch: Batch) -> Array:
-            reading, _ = read_forward(self.params, batch=batch, mask=None, ops=self._ops)
-            return np.hstack(prior_forward(self.params, reading.z_q, self._ops)[0])
+            reading, _ = read_forward(self.params, batch=batch, mask=None, ops=self.ops)
+            return np.hstack(prior_forward(self.params, reading.z_q, self.ops)[0])
 
         questions = [questions] if isinstance(questions, str) else list(questions)
         alone = Pairs(questions, [""] * len(questions), groups=range(len(questions)))
@@ -234,30 +319,27 @@ class NASM(Ranker):
         """KL(q || p) for each labelled pair, in nats: what the answer and label add to h."""
 
         def kl(batch: Batch) -> Array:
-            reading, _ = read_forward(self.params, batch=batch, mask=None, ops=self._ops)
-            p, _ = prior_forward(self.params, reading.z_q, self._ops)
-            q, _ = posterior_forward(self.params, reading, labels=batch.labels, ops=self._ops)
+            reading, _ = read_forward(self.params, batch=batch, mask=None, ops=self.ops)
+            p, _ = prior_forward(self.params, reading.z_q, self.ops)
+            q, _ = posterior_forward(self.params, reading, labels=batch.labels, ops=self.ops)
             in_float64 = (x.astype(np.float64) for x in (*q, *p))
             return reference.kl_forward(*in_float64)[0].sum(axis=1)
 
         return self._each_row(kl, self._encode(pairs, labelled=True))
 
-    def _own_params(self, rng: np.random.Generator) -> Params:
+    def initial_params(self, embedding: Array, rng: np.random.Generator) -> Params:
         K, H = self.n_components, self.state_size
-        return (
-            new_match_params(K, H, rng)
+        params = (
+            new_read_params(embedding, self.options, rng)
+            | new_match_params(K, H, rng)
             | vi.new_network("p", (H, H, H), K, rng)
             | vi.new_layer("label", 1, H, rng)
             | vi.new_network("q", (3 * H, 3 * H, 3 * H), K, rng)
         )
-
-    def _loss_and_grads(self, batch: Batch, mask: Array | None, rng: Any) -> tuple[float, Grads]:
-        eps = rng.standard_normal((self.n_samples, len(batch.ids), self.n_components), np.float32)
-        how: dict[str, Any] = {"kl": self.kl, "tune_vectors": self._tunes, "ops": self._ops}
-        return loss_and_grads(self.params, batch=batch, noise=Noise(mask, eps), **how)
+        return matched(params) if self.options["matched_start"] else params
 
     def _predict(self, batch: Batch) -> Prediction:
         # Every pair meets the same noise, so its score depends on nothing but its own words.
         shape = self.n_prior_samples, 1, self.n_components
         eps = np.random.default_rng(0).standard_normal(shape).astype(self.dtype)
-        return predict(self.params, batch=batch, eps=eps, ops=self._ops)
+        return predict(self.params, batch=batch, eps=eps, ops=self.ops)

@@ -7,23 +7,28 @@ With no latent variable there is no bound. The loss is minus the log likelihood 
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit
 
-from .. import ops as reference
-from ..arrays import Array, Grads, Kernels, Params
-from ..training.sentences import Batch
+from ..arrays import Array, Grads, Params
+from ..base.ranker import Prediction, Ranker
+from ..ops import NUMPY, Ops
+from ..training import Moment, Trainer
+from ..training.sentences import Batch, tunes_vectors
 from .nasm import (
     Reading,
     match_backward,
     match_forward,
+    matched,
+    new_mask,
     new_match_params,
+    new_read_params,
     read_backward,
     read_forward,
 )
-from .ranker import Prediction, Ranker
 
 
 def lstm_loss_and_grads(
@@ -32,7 +37,7 @@ def lstm_loss_and_grads(
     batch: Batch,
     mask: Array | None,
     tune_vectors: bool = True,
-    ops: Kernels = reference,
+    ops: Ops = NUMPY,
 ) -> tuple[float, Grads]:
     """Equation (nasm.7)."""
     (z_q, s_a, last_a), read_cache = read_forward(params, batch=batch, mask=mask, ops=ops)
@@ -54,7 +59,7 @@ def attention_loss_and_grads(
     batch: Batch,
     mask: Array | None,
     tune_vectors: bool = True,
-    ops: Kernels = reference,
+    ops: Ops = NUMPY,
 ) -> tuple[float, Grads]:
     """Equation (nasm.8)."""
     reading, read_cache = read_forward(params, batch=batch, mask=mask, ops=ops)
@@ -71,22 +76,34 @@ def attention_loss_and_grads(
     return float(miss.mean()), grads | match["params"]
 
 
+def step(
+    params: Params, batch: Batch, moment: Moment, trainer: Trainer, loss_and_grads: Any
+) -> float:
+    """Learn from one batch of pairs, with either of the two losses above."""
+    mask, tunes = (
+        new_mask(params, batch, trainer.options, moment.rng),
+        tunes_vectors(trainer.options),
+    )
+    loss, grads = loss_and_grads(
+        params, batch=batch, mask=mask, tune_vectors=tunes, ops=trainer.ops
+    )
+    trainer.descent.step(params, grads, moment)
+    return loss
+
+
 @dataclass(eq=False, kw_only=True)
 class LSTMBaseline(Ranker):
     """Two LSTMs and a bilinear score. It takes NASM's options, less those of the latent vector."""
 
     name: ClassVar[str] = "lstm"
+    training_step = staticmethod(partial(step, loss_and_grads=lstm_loss_and_grads))
 
-    def _own_params(self, rng: np.random.Generator) -> Params:
-        return {}
-
-    def _loss_and_grads(self, batch: Batch, mask: Array | None, rng: Any) -> tuple[float, Grads]:
-        return lstm_loss_and_grads(
-            self.params, batch=batch, mask=mask, tune_vectors=self._tunes, ops=self._ops
-        )
+    def initial_params(self, embedding: Array, rng: np.random.Generator) -> Params:
+        params = new_read_params(embedding, self.options, rng)
+        return matched(params) if self.options["matched_start"] else params
 
     def _predict(self, batch: Batch) -> Prediction:
-        params, ops = self.params, self._ops
+        params, ops = self.params, self.ops
         (z_q, _, last_a), _ = read_forward(params, batch=batch, mask=None, ops=ops)
         logits, _ = ops.bilinear_forward(z_q, last_a[None], params["M"], params["b"])
         return Prediction(expit(logits[0].astype(np.float64)), None)
@@ -97,17 +114,15 @@ class AttentionBaseline(Ranker):
     """`LSTMBaseline`, with the question's last state steering attention over the answer."""
 
     name: ClassVar[str] = "lstm-attention"
+    training_step = staticmethod(partial(step, loss_and_grads=attention_loss_and_grads))
 
-    def _own_params(self, rng: np.random.Generator) -> Params:
-        return new_match_params(self.state_size, self.state_size, rng)
-
-    def _loss_and_grads(self, batch: Batch, mask: Array | None, rng: Any) -> tuple[float, Grads]:
-        return attention_loss_and_grads(
-            self.params, batch=batch, mask=mask, tune_vectors=self._tunes, ops=self._ops
-        )
+    def initial_params(self, embedding: Array, rng: np.random.Generator) -> Params:
+        H = self.state_size
+        params = new_read_params(embedding, self.options, rng) | new_match_params(H, H, rng)
+        return matched(params) if self.options["matched_start"] else params
 
     def _predict(self, batch: Batch) -> Prediction:
-        params, ops = self.params, self._ops
+        params, ops = self.params, self.ops
         reading, _ = read_forward(params, batch=batch, mask=None, ops=ops)
         (logits, alpha), _ = match_forward(params, reading, reading.z_q[None], batch=batch, ops=ops)
         return Prediction(expit(logits[0].astype(np.float64)), alpha)

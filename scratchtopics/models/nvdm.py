@@ -13,6 +13,8 @@ The posterior over h has no closed form, so a network guesses it from the words:
 and both are trained together to raise a lower bound on log p(v):
 
     ELBO        = E_q[v . log softmax(h R + b)] - KL(q || p)                       (nvdm.4)
+
+`standalone/nvdm.py` has the same model with no options. To follow training here, start at `step`.
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -23,13 +25,16 @@ from scipy import sparse
 
 from .. import ops as reference
 from .. import variational as vi
-from ..arrays import Array, Grads, Kernels, Params, Sparse
+from ..arrays import Array, Grads, Params, Sparse
+from ..base.options import check, whole
+from ..base.topic_model import TopicModel
 from ..data import Corpus
+from ..data.counts import as_type, by_chunks, lengths_of
 from ..evaluation import Likelihood, standard_error
-from ..training import Descent, Moment, Record
-from .counts import as_type, by_chunks, lengths_of
-from .options import check, whole
-from .topic_model import TopicModel
+from ..ops import NUMPY, Ops
+from ..ops.layers import ActivationCache, BagLinearCache, LinearCache
+from ..ops.softmax import WordLikelihoodCache
+from ..training import Descent, Moment, Trainer
 
 
 class Batch(NamedTuple):
@@ -42,32 +47,45 @@ class Noise(NamedTuple):
     eps: Array  # (L, B, K), standard normal
 
 
-def encode_forward(params: Params, *, x: Sparse, ops: Kernels) -> tuple[vi.Gaussian, Any]:
+class EncodeCache(NamedTuple):
+    words: BagLinearCache
+    relu: ActivationCache
+    network: vi.NetworkCache
+
+
+def encode_forward(params: Params, *, x: Sparse, ops: Ops) -> tuple[vi.Gaussian, EncodeCache]:
     """q(h | v), equation (nvdm.3)."""
     u, words_cache = ops.bag_linear_forward(*vi.layer(params, "words"), x=x)
     u, relu_cache = ops.relu_forward(u)
     q, network_cache = vi.network_forward(params, [u], name="q", activation="relu", ops=ops)
-    return q, (words_cache, relu_cache, network_cache)
+    return q, EncodeCache(words_cache, relu_cache, network_cache)
 
 
-def encode_backward(d_q: vi.Gaussian, cache: Any, ops: Kernels) -> Grads:
+def encode_backward(d_q: vi.Gaussian, cache: EncodeCache, ops: Ops) -> Grads:
     words_cache, relu_cache, network_cache = cache
     d = vi.network_backward(d_q, network_cache, ops)
     d_u = ops.relu_backward(d["encodings"][0], relu_cache)["x"]
     return d["params"] | vi.layer_grads("words", ops.bag_linear_backward(d_u, words_cache))
 
 
-def decode_forward(h: Array, R: Array, b: Array, *, counts: Sparse, ops: Kernels) -> Any:
+class DecodeCache(NamedTuple):
+    linear: LinearCache
+    softmax: WordLikelihoodCache
+
+
+def decode_forward(
+    h: Array, R: Array, b: Array, *, counts: Sparse, ops: Ops
+) -> tuple[Array, DecodeCache]:
     """log p(v | h), equation (nvdm.2).        h: (L, B, K)   R: (K, V)   b: (V,)   out: (L, B)"""
     L, B, K = h.shape
     logits, linear_cache = ops.linear_forward(h.reshape(L * B, K), R, b)
     log_lik, softmax_cache = ops.word_likelihood_forward(
         logits.reshape(L, B, len(b)), counts=counts
     )
-    return log_lik, (linear_cache, softmax_cache)
+    return log_lik, DecodeCache(linear_cache, softmax_cache)
 
 
-def decode_backward(d_log_lik: Array, cache: Any, ops: Kernels) -> Grads:
+def decode_backward(d_log_lik: Array, cache: DecodeCache, ops: Ops) -> Grads:
     linear_cache, softmax_cache = cache
     L, B = d_log_lik.shape
     d_logits = ops.word_likelihood_backward(d_log_lik, softmax_cache)["logits"]
@@ -76,7 +94,7 @@ def decode_backward(d_log_lik: Array, cache: Any, ops: Kernels) -> Grads:
 
 
 def loss_and_grads(
-    params: Params, *, batch: Batch, noise: Noise, kl: str = "exact", ops: Kernels = reference
+    params: Params, *, batch: Batch, noise: Noise, kl: str = "exact", ops: Ops = NUMPY
 ) -> tuple[float, Grads]:
     """Minus the weighted sum of the documents' ELBOs, equation (nvdm.4), and its gradient."""
     latent_forward, latent_backward = vi.KL_FORMS[kl]
@@ -97,7 +115,49 @@ def loss_and_grads(
     return float(loss), grads | {"R": d["R"], "b": d["b"]}
 
 
-def bound_terms(params: Params, *, batch: Batch, noise: Noise, kl: str, ops: Kernels) -> Array:
+def step(params: Params, counts: Sparse, moment: Moment, trainer: Trainer) -> float:
+    """Learn from one batch of documents: sample, gradient, update."""
+    options, rng = trainer.options, moment.rng
+    batch = new_batch(counts, options)
+    noise = new_noise(options["n_samples"], counts.shape[0], options, rng)
+    if rate := options["dropout"]:
+        batch.x.data *= reference.dropout_mask(rng, (counts.nnz,), rate, options["dtype"])
+
+    loss, grads = loss_and_grads(
+        params, batch=batch, noise=noise, kl=options["kl"], ops=trainer.ops
+    )
+
+    trainer.descent.step(params, grads, moment)
+    return loss
+
+
+def new_batch(counts: Sparse, options: dict[str, Any]) -> Batch:
+    """None of these three options is in the paper."""
+    D, x = lengths_of(counts), as_type(counts, options["dtype"])
+    if options["log_input"]:
+        x.data = np.log1p(x.data)
+    if options["scale_input"]:  # 1 at fifty words, and falling as 1 / sqrt(D)
+        x.data *= np.repeat(np.sqrt(60 / (D + 10)), np.diff(x.indptr))
+    # Perplexity divides each log p by D. The 10 keeps a very short document from ruling a step.
+    weights = 1 / (D + 10) if options["weight_by_length"] else np.ones(len(D))
+    return Batch(counts, x, (weights / len(D)).astype(options["dtype"]))
+
+
+def new_noise(L: int, B: int, options: dict[str, Any], rng: np.random.Generator) -> Noise:
+    eps = rng.standard_normal((L, B, options["n_components"]), np.float32)
+    return Noise(eps.astype(options["dtype"], copy=False))
+
+
+class InTurn(Descent):
+    """The paper's update: encoder and decoder learn in turn, an epoch each."""
+
+    def step(self, params: Params, grads: Grads, moment: Moment) -> None:
+        decoders_turn = moment.epoch % 2 == 1
+        theirs = {name: g for name, g in grads.items() if (name in ("R", "b")) == decoders_turn}
+        super().step(params, theirs, moment)
+
+
+def bound_terms(params: Params, *, batch: Batch, noise: Noise, kl: str, ops: Ops) -> Array:
     """log p(v | h) less the KL, at each sample: (L, B). The mean over L estimates the ELBO.
 
     With the sampled KL, these are the log importance weights log p(v, h) - log q(h | v).
@@ -107,8 +167,6 @@ def bound_terms(params: Params, *, batch: Batch, noise: Noise, kl: str, ops: Ker
     log_lik, _ = decode_forward(h, params["R"], params["b"], counts=batch.counts, ops=ops)
     return log_lik - cost
 
-
-# The paper's model ends here. Below are the ways of training it, and the estimator.
 
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {
@@ -148,6 +206,7 @@ class NVDM(TopicModel):
 
     name: ClassVar[str] = "nvdm"
     recipes: ClassVar[dict[str, dict[str, Any]]] = RECIPES
+    training_step = staticmethod(step)
 
     n_components: int = 50
     hidden: tuple[int, ...] = (500, 500)
@@ -155,8 +214,6 @@ class NVDM(TopicModel):
     batch_size: int = 128
     n_samples: int = 1
     kl: str = "exact"
-    optimiser: str = "adam"
-    clip_norm: float = 0.0
     recipe: str = "tuned"
     log_input: bool | None = None
     scale_input: bool | None = None
@@ -167,6 +224,7 @@ class NVDM(TopicModel):
     weight_decay: float | None = None
     learning_rate: float | None = None
     schedule: str | None = None
+    epochs: int | None = None
 
     def posterior(self, X: Any) -> vi.Gaussian:
         """q(h | v) for each document: (mu, log_sigma), each (documents, n_components)."""
@@ -193,54 +251,26 @@ class NVDM(TopicModel):
             documents.append(sparse.csr_matrix(rng.multinomial(length, p)))
         return Corpus(sparse.vstack(documents), self.vocab)
 
-    def _initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
+    def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
         K, V = self.n_components, len(log_unigram)
         R = vi.new_layer("decoder", K, V, rng)["decoder.W"]
         b = log_unigram if self.options["unigram_start"] else np.zeros(V)
         encoder = vi.new_layer("words", V, self.hidden[0], rng)
         return encoder | vi.new_network("q", self.hidden, K, rng) | {"R": R, "b": b}
 
-    def _prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
-        self._descent = Descent(self.options, self._ops, self.options["weight_decay"])
-        self._descent.optimiser.undecayed = {"R"}  # only the encoder gains from decay
-
-    def _step(self, counts: Sparse, moment: Moment) -> Record:
-        batch, noise = self._batch(counts), self._noise(counts, self.n_samples, moment.rng)
+    def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
         options = self.options
-        if rate := options["dropout"]:
-            batch.x.data *= reference.dropout_mask(moment.rng, (counts.nnz,), rate, self.dtype)
-        loss, grads = loss_and_grads(
-            self.params, batch=batch, noise=noise, kl=self.kl, ops=self._ops
-        )
-        if options["alternate"]:
-            decoders_turn = moment.epoch % 2 == 1
-            grads = {name: g for name, g in grads.items() if (name in ("R", "b")) == decoders_turn}
-        self._descent.step(self.params, grads, moment)
-        return {"loss": loss}
-
-    def _batch(self, counts: Sparse) -> Batch:
-        options = self.options
-        D = lengths_of(counts)
-        x = as_type(counts, self.dtype)
-        if options["log_input"]:
-            x.data = np.log1p(x.data)
-        if options["scale_input"]:  # 1 at fifty words, and falling as 1 / sqrt(D)
-            x.data *= np.repeat(np.sqrt(60 / (D + 10)), np.diff(x.indptr))
-        # Perplexity divides each log p by D. The 10 keeps a very short document from ruling a step.
-        weights = 1 / (D + 10) if options["weight_by_length"] else np.ones(len(D))
-        return Batch(counts, x, (weights / len(D)).astype(self.dtype))
-
-    def _noise(self, counts: Sparse, L: int, rng: np.random.Generator) -> Noise:
-        shape = L, counts.shape[0], self.n_components
-        return Noise(rng.standard_normal(shape, np.float32).astype(self.dtype, copy=False))
+        kind = InTurn if options["alternate"] else Descent
+        self.trainer = Trainer(options, self.ops, kind(options, self.ops, options["weight_decay"]))
+        self.trainer.descent.optimiser.undecayed = {"R"}  # only the encoder gains from decay
 
     def _encode(self, counts: Sparse) -> vi.Gaussian:
-        return encode_forward(self.params, x=self._batch(counts).x, ops=self._ops)[0]
+        return encode_forward(self.params, x=new_batch(counts, self.options).x, ops=self.ops)[0]
 
-    def _features(self, counts: Sparse) -> Array:
+    def features(self, counts: Sparse) -> Array:
         return self._encode(counts).mu
 
-    def _likelihood(
+    def likelihood(
         self,
         counts: Sparse,
         *,
@@ -248,15 +278,18 @@ class NVDM(TopicModel):
         n_samples: int = 20,
         random_state: int | None = 0,
     ) -> Likelihood:
-        rng = np.random.default_rng(random_state)
+        options, rng = self.options, np.random.default_rng(random_state)
         kl, estimate, method = {
             "elbo": ("exact", vi.elbo_estimate, "ELBO"),
             "importance": ("sampled", vi.importance_weighted_estimate, "importance-weighted bound"),
         }[bound]
 
         def score(chunk: Sparse) -> Array:
-            batch, noise = self._batch(chunk), self._noise(chunk, n_samples, rng)
-            terms = bound_terms(self.params, batch=batch, noise=noise, kl=kl, ops=self._ops)
+            batch, noise = (
+                new_batch(chunk, options),
+                new_noise(n_samples, chunk.shape[0], options, rng),
+            )
+            terms = bound_terms(self.params, batch=batch, noise=noise, kl=kl, ops=self.ops)
             return np.column_stack(estimate(terms.astype(np.float64)))
 
         values, variances = by_chunks(score, counts, n_samples * counts.shape[1]).T
@@ -264,7 +297,7 @@ class NVDM(TopicModel):
         return Likelihood(values, "bound", f"{method}, {n_samples} samples a document", error)
 
     def _validation_likelihood(self, counts: Sparse) -> Array:
-        return self._likelihood(counts, n_samples=2).values  # the same noise every epoch
+        return self.likelihood(counts, n_samples=2).values  # the same noise every epoch
 
-    def _components(self) -> Array:
+    def word_weights(self) -> Array:
         return self.params["R"]

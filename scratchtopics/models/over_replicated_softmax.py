@@ -16,6 +16,9 @@ nu for the latent words, which give a bound, and the gradient of that bound:
 
     log p(v) >= b . v + mu . (W v + D a) + M g(mu) + H(mu) - log Z_{D+M}           (orsm.5)
     d / d W   = mu (v + M nu)^T - E_model[h (v + u)^T]                             (orsm.6)
+
+`standalone/over_replicated_softmax.py` has the same model with no options. To follow training
+here, start at `step`.
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -25,13 +28,15 @@ import numpy as np
 from scipy.special import entr, expit, logsumexp
 
 from .. import sampling as reference
-from ..arrays import Array, Grads, Kernels, Params, Sparse
+from ..arrays import Array, Grads, Params, Sparse
+from ..base.boltzmann import RECIPES, Boltzmann
+from ..data.counts import by_chunks, lengths_of
 from ..evaluation.partition import every_state
+from ..sampling import NUMPY, Samplers
 from ..training import Moment, chunks
+from ..training.boltzmann import BoltzmannTrainer
 from ..training.chains import Batch, Sample, unpack
 from . import replicated_softmax as rsm
-from .boltzmann import RECIPES, Boltzmann
-from .counts import by_chunks, lengths_of
 
 
 def one_pass(from_words: Array, lengths: Array, M: int) -> Array:
@@ -56,7 +61,7 @@ def infer(
     M: int,
     steps: int = 50,
     tolerance: float = 1e-4,
-    ops: Kernels = reference,
+    ops: Samplers = NUMPY,
 ) -> Posterior:
     """Mean-field inference, starting from the one-pass guess."""
     W, a, b = unpack(params)
@@ -68,7 +73,7 @@ def infer(
 
 
 def loss_and_grads(
-    params: Params, *, batch: Batch, noise: Sample, M: int, ops: Kernels = reference, **how: Any
+    params: Params, *, batch: Batch, noise: Sample, M: int, ops: Samplers = NUMPY, **how: Any
 ) -> tuple[float, Grads]:
     """The gradient of minus the bound, where `noise` samples the model at D + M words.
 
@@ -85,7 +90,7 @@ def loss_and_grads(
 
 
 def pretraining_loss_and_grads(
-    params: Params, *, batch: Batch, noise: Array, M: int, ops: Kernels = reference
+    params: Params, *, batch: Batch, noise: Array, M: int, ops: Samplers = NUMPY
 ) -> tuple[float, Grads]:
     """The paper's pretraining: CD-1 on the document stretched to D + M words.     (orsm.8)
 
@@ -104,6 +109,27 @@ def pretraining_loss_and_grads(
     return rsm.loss_and_grads(params, batch=stretched, noise=reconstruction, ops=ops)
 
 
+def step(params: Params, counts: Sparse, moment: Moment, trainer: BoltzmannTrainer) -> float:
+    """Learn from one batch of documents: sample, gradient, update."""
+    options, ops, batch = trainer.options, trainer.ops, trainer.batch(counts)
+    M, pretraining = int(options["n_latent_words"]), moment.progress < trainer.pretrain_fraction
+
+    if pretraining and options["pretraining"] == "stretched":
+        uniforms = moment.rng.random((len(batch.lengths), len(params["a"])))
+        loss, grads = pretraining_loss_and_grads(params, batch=batch, noise=uniforms, M=M, ops=ops)
+    elif pretraining or M == 0:  # as Replicated Softmax
+        noise = trainer.sample_model(params, batch, moment, M=0)
+        loss, grads = rsm.loss_and_grads(params, batch=batch, noise=noise, ops=ops)
+    else:
+        noise = trainer.sample_model(params, batch, moment, M)
+        mean_field = {"steps": options["mean_field_steps"], "tolerance": 0.01}
+        loss, grads = loss_and_grads(params, batch=batch, noise=noise, M=M, ops=ops, **mean_field)
+    loss += trainer.add_penalties(params, grads, batch)
+
+    trainer.descent.step(params, grads, moment)
+    return loss
+
+
 def exact_unnormalised(params: Params, *, v: Sparse, lengths: Array, M: int) -> Array:
     """Equation (orsm.2) without its log Z, by adding up all 2^K states."""
     W, a, b = unpack(params)
@@ -115,8 +141,6 @@ def exact_unnormalised(params: Params, *, v: Sparse, lengths: Array, M: int) -> 
         [logsumexp(from_words[i] @ states.T + prior, axis=1) for i in few]
     )
 
-
-# The paper's model ends here. Below is the estimator.
 
 _PAPER = RECIPES["paper"] | {
     "method": "pcd",
@@ -136,6 +160,7 @@ class OverReplicatedSoftmax(Boltzmann):
     name: ClassVar[str] = "over-rsm"
     recipes: ClassVar[dict[str, dict[str, Any]]] = RECIPES | {"paper": _PAPER}
     _bound: ClassVar[str] = "mean-field bound"
+    training_step = staticmethod(step)
 
     n_latent_words: int = 10
     _: KW_ONLY
@@ -149,7 +174,7 @@ class OverReplicatedSoftmax(Boltzmann):
 
         def features(counts: Sparse) -> Array:
             lengths = lengths_of(counts).astype(self.dtype)
-            return one_pass(self._ops.hidden_input(W, a, counts, lengths), lengths, M)
+            return one_pass(self.ops.hidden_input(W, a, counts, lengths), lengths, M)
 
         return by_chunks(features, self._counts(X), len(W))
 
@@ -164,35 +189,26 @@ class OverReplicatedSoftmax(Boltzmann):
     def _M(self) -> int:
         return int(self.n_latent_words)
 
-    def _prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
-        super()._prepare(counts, rows, rng)
-        self._pretrain_fraction = self.options["pretrain_fraction"]
+    def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
+        return rsm.new_params(self.n_components, log_unigram, rng)
+
+    def word_weights(self) -> Array:
+        return self.params["W"]
+
+    def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
+        super().prepare(counts, rows, rng)
         # Many latent words sharpen a Replicated Softmax's p(h) until one mode takes all, and
         # training does not recover from such a start.
-        too_short = np.median(self._training_lengths) < 2 * self._M
-        if self.options["pretraining"] == "auto" and too_short:
-            self._pretrain_fraction = 0.0
-
-    def _loss_and_grads(self, batch: Batch, moment: Moment) -> tuple[float, Grads]:
-        options, params, M, ops = self.options, self.params, self._M, self._ops
-        pretraining = moment.progress < self._pretrain_fraction
-        if pretraining and options["pretraining"] == "stretched":
-            uniforms = moment.rng.random((len(batch.lengths), self.n_components))
-            return pretraining_loss_and_grads(params, batch=batch, noise=uniforms, M=M, ops=ops)
-        if pretraining or M == 0:
-            noise = self._sample_model(batch, moment, M=0)
-            return rsm.loss_and_grads(params, batch=batch, noise=noise, ops=ops)
-        noise, steps = self._sample_model(batch, moment, M), options["mean_field_steps"]
-        return loss_and_grads(
-            params, batch=batch, noise=noise, M=M, ops=ops, steps=steps, tolerance=0.01
-        )
+        too_short = np.median(self.trainer.lengths) < 2 * self._M
+        if not (self.options["pretraining"] == "auto" and too_short):
+            self.trainer.pretrain_fraction = self.options["pretrain_fraction"]
 
     def _infer(self, counts: Sparse) -> Posterior:
         lengths = lengths_of(counts).astype(self.dtype)
         v = counts.astype(self.dtype)
-        return infer(self.params, v=v, lengths=lengths, M=self._M, ops=self._ops)
+        return infer(self.params, v=v, lengths=lengths, M=self._M, ops=self.ops)
 
-    def _features(self, counts: Sparse) -> Array:
+    def features(self, counts: Sparse) -> Array:
         return self._infer(counts).mu
 
     def _unnormalised(self, counts: Sparse) -> Array:

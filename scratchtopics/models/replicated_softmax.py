@@ -13,8 +13,8 @@ Learning raises the statistics of the data and lowers those of the model's own s
 
     d log p / d W = E_data[h v^T] - E_model[h v^T]                                  (rsm.5)
 
-The conditionals are in `sampling.conditionals`, the samplers in `sampling.gibbs`, the ways of
-getting E_model in `training.chains`, the penalties in `training.penalties`, and Z in
+`standalone/replicated_softmax.py` has the same model with no options. To follow training here,
+start at `step`. The ways of getting E_model are in `training.chains`, and Z is in
 `sampling.enumeration` and `sampling.ais`.
 """
 
@@ -25,11 +25,13 @@ import numpy as np
 from scipy.special import expit
 
 from .. import sampling as reference
-from ..arrays import Array, Grads, Kernels, Params, Sparse
+from ..arrays import Array, Grads, Params, Sparse
+from ..base.boltzmann import Boltzmann
+from ..data.counts import lengths_of
+from ..sampling import NUMPY, Samplers
 from ..training import Moment
+from ..training.boltzmann import BoltzmannTrainer
 from ..training.chains import Batch, Sample, unpack
-from .boltzmann import Boltzmann
-from .counts import lengths_of
 
 
 def energy(params: Params, *, v: Array | Sparse, h: Array, lengths: Array) -> Array:
@@ -39,7 +41,7 @@ def energy(params: Params, *, v: Array | Sparse, h: Array, lengths: Array) -> Ar
 
 
 def free_energy(
-    params: Params, *, v: Sparse, lengths: Array, ops: Kernels = reference
+    params: Params, *, v: Sparse, lengths: Array, ops: Samplers = NUMPY
 ) -> tuple[Array, Array]:
     """F(v) = -log sum_h exp(-E(v, h)), equation (rsm.4); and p(h = 1 | v), equation (rsm.2)."""
     W, a, b = unpack(params)
@@ -47,7 +49,7 @@ def free_energy(
     return -(v @ b) - ops.softplus(x).sum(axis=1), expit(x)
 
 
-def statistics(sample: Sample, ops: Kernels = reference) -> Grads:
+def statistics(sample: Sample, ops: Samplers = NUMPY) -> Grads:
     """-dE / d(W, a, b), summed over a weighted sample: h v^T, D h and v."""
     h, v, lengths, weights = sample
     # b acts as the weights of one more unit that is always on, so one product gives both.
@@ -71,13 +73,31 @@ def contrast(params: Params, data_loss: float, data: Grads, model: Grads) -> tup
 
 
 def loss_and_grads(
-    params: Params, *, batch: Batch, noise: Sample, ops: Kernels = reference
+    params: Params, *, batch: Batch, noise: Sample, ops: Samplers = NUMPY
 ) -> tuple[float, Grads]:
     """The gradient of -log p(v) over a weighted batch, where `noise` samples the model."""
     v, lengths, weights = batch
     F, mu = free_energy(params, v=v, lengths=lengths, ops=ops)
     data = statistics(Sample(mu, v, lengths, weights), ops)  # dF = the mean of dE over p(h | v)
     return contrast(params, float((weights * F).sum()), data, statistics(noise, ops))
+
+
+def step(params: Params, counts: Sparse, moment: Moment, trainer: BoltzmannTrainer) -> float:
+    """Learn from one batch of documents: sample, gradient, update."""
+    batch = trainer.batch(counts)
+    noise = trainer.sample_model(params, batch, moment, M=0)
+
+    loss, grads = loss_and_grads(params, batch=batch, noise=noise, ops=trainer.ops)
+    loss += trainer.add_penalties(params, grads, batch)
+
+    trainer.descent.step(params, grads, moment)
+    return loss
+
+
+def new_params(K: int, log_unigram: Array, rng: np.random.Generator) -> Params:
+    """With W near zero, the model starts as the unigram."""
+    W = 0.01 * rng.standard_normal((K, len(log_unigram)))
+    return {"W": W, "a": np.zeros(K), "b": log_unigram}
 
 
 @dataclass(eq=False)
@@ -88,15 +108,18 @@ class ReplicatedSoftmax(Boltzmann):
     """
 
     name: ClassVar[str] = "rsm"
+    training_step = staticmethod(step)
 
-    def _loss_and_grads(self, batch: Batch, moment: Moment) -> tuple[float, Grads]:
-        noise = self._sample_model(batch, moment, M=0)
-        return loss_and_grads(self.params, batch=batch, noise=noise, ops=self._ops)
+    def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
+        return new_params(self.n_components, log_unigram, rng)
 
-    def _features(self, counts: Sparse) -> Array:
+    def word_weights(self) -> Array:
+        return self.params["W"]
+
+    def features(self, counts: Sparse) -> Array:
         lengths = lengths_of(counts).astype(self.dtype)
         v = counts.astype(self.dtype)
-        return free_energy(self.params, v=v, lengths=lengths, ops=self._ops)[1]
+        return free_energy(self.params, v=v, lengths=lengths, ops=self.ops)[1]
 
     def _unnormalised(self, counts: Sparse) -> Array:
         return -free_energy(self._params64(), v=counts, lengths=lengths_of(counts))[0]

@@ -7,17 +7,9 @@ Positional arguments get a gradient. Keyword-only ones (data, masks, noise) do n
 outputs, `out` and `d_out` are tuples. `scratchtopics.arrays` has the legend of shape letters.
 """
 
-from .activations import (
-    relu_backward,
-    relu_forward,
-    sigmoid_backward,
-    sigmoid_forward,
-    tanh_backward,
-    tanh_forward,
-)
+from ..moved import forward
 from .attention import attention_backward, attention_forward
-from .dropout import dropout_backward, dropout_forward, dropout_mask
-from .embedding import embedding_backward, embedding_forward
+from .backend import NUMPY, Ops
 from .gaussian import (
     kl_backward,
     kl_forward,
@@ -26,7 +18,23 @@ from .gaussian import (
     sample_backward,
     sample_forward,
 )
-from .linear import bag_linear_backward, bag_linear_forward, linear_backward, linear_forward
+from .layers import (
+    bag_linear_backward,
+    bag_linear_forward,
+    dropout_backward,
+    dropout_forward,
+    dropout_mask,
+    embedding_backward,
+    embedding_forward,
+    linear_backward,
+    linear_forward,
+    relu_backward,
+    relu_forward,
+    sigmoid_backward,
+    sigmoid_forward,
+    tanh_backward,
+    tanh_forward,
+)
 from .lstm import (
     last_state_backward,
     last_state_forward,
@@ -50,3 +58,5 @@ from .softmax import (
     word_likelihood_backward,
     word_likelihood_forward,
 )
+
+forward(__name__)

@@ -10,9 +10,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch
 
+from ..base.ranker import Attention
 from ..errors import InputError
 from ..gradcheck import Report
-from ..models.ranker import Attention
 from ..spreadsheet import escaped
 from . import style
 

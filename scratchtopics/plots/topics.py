@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..arrays import Array
+from ..base.options import check, whole
 from ..errors import InputError
 from ..evaluation import top
 from ..models import TopicModel
-from ..models.options import check, whole
 from . import style
 
 _MOST_CLASSES = 20  # that a legend can name

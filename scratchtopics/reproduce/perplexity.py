@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..data import Corpus
+from ..data.counts import log_counts
 from ..models import LDA, NVDM, OverReplicatedSoftmax, ReplicatedSoftmax, Unigram
-from ..models.counts import log_counts
 from .journal import Figures
 from .markdown import COST, cost, mean, spread, table
 from .running import Results, Row

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..base.checkpoints import fingerprint
 from ..data import Corpus, Pairs
 from ..errors import InputError
-from ..models.fingerprints import fingerprint
 from .journal import Figures, Journal
 
 Results = dict[str, list[Figures]]  # by row: the figures of each seed

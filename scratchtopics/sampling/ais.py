@@ -13,7 +13,8 @@ import math
 import numpy as np
 from scipy.special import expit
 
-from ..arrays import Array, Kernels
+from ..arrays import Array
+from .backend import Samplers
 
 _SWEEPS_A_CALL = 16
 
@@ -34,7 +35,7 @@ def anneal_length(
     n_runs: int,
     steps: int,
     rng: np.random.Generator,
-    ops: Kernels,
+    ops: Samplers,
 ) -> tuple[Array, Array]:
     """Anneal h alone, from D = 0 upward. Each run passes through every length on its way.
 
@@ -45,7 +46,7 @@ def anneal_length(
     K = len(W)
     ladder = length_ladder(lengths.max(initial=0), steps)
     h = np.zeros((n_runs, K), W.dtype)  # any state: the first sweep, at D = 0, forgets it
-    g = []
+    g: list[Array] = []
     for rungs in ladder[:-1].reshape(-1, _SWEEPS_A_CALL):
         uniforms = rng.random((len(rungs), n_runs, K), np.float32)
         h, _, after = ops.collapsed_sweeps(W, a, b, h, np.outer(rungs, np.ones(n_runs)), uniforms)
@@ -67,7 +68,7 @@ def anneal_temperature(
     n_runs: int,
     steps: int,
     rng: np.random.Generator,
-    ops: Kernels,
+    ops: Samplers,
 ) -> Array:
     """The papers' method: for one length, scale all the parameters by beta, from 0 to 1.
 

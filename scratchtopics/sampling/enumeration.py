@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp
 
-from ..arrays import Array, Kernels
-from . import conditionals as reference
+from ..arrays import Array
+from .backend import NUMPY, Samplers
 
 _BLOCK = 2_000_000  # the most numbers in any one block of states by words
 
@@ -27,7 +27,7 @@ def blocks(states: Array, W: Array) -> Iterator[Array]:
     return (block.astype(W.dtype) for block in np.array_split(states, n_blocks))
 
 
-def log_weights(W: Array, a: Array, b: Array, states: Array, ops: Kernels = reference) -> Array:
+def log_weights(W: Array, a: Array, b: Array, states: Array, ops: Samplers = NUMPY) -> Array:
     """g(h) for each of any number of states."""
     g = [ops.word_distribution(W, a, b, h)[1] for h in blocks(states, W)]
     return np.concatenate(g, dtype=np.float64)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array, Kernels
-from . import conditionals as reference
+from ..arrays import Array
+from .backend import NUMPY, Samplers
 from .enumeration import blocks, log_weights
 
 
@@ -28,7 +28,7 @@ def heights_of_words(W: Array, a: Array, b: Array) -> Array:
     return b + np.maximum(W + a[:, None], 0).sum(axis=0)
 
 
-def climb(W: Array, a: Array, b: Array, starts: Array, ops: Kernels = reference) -> Array:
+def climb(W: Array, a: Array, b: Array, starts: Array, ops: Samplers = NUMPY) -> Array:
     """The distinct peaks of g that `starts` lead to, by repeating
 
         h = [a + W softmax(b + h W) > 0]                                              (z.6)
@@ -53,7 +53,7 @@ def climb(W: Array, a: Array, b: Array, starts: Array, ops: Kernels = reference)
     return distinct(np.concatenate([*peaks, h]))
 
 
-def highest(W: Array, a: Array, b: Array, states: Array, n: int, ops: Kernels = reference) -> Array:
+def highest(W: Array, a: Array, b: Array, states: Array, n: int, ops: Samplers = NUMPY) -> Array:
     """The n of `states` with the highest g."""
     return states[np.argsort(-log_weights(W, a, b, states, ops), kind="stable")[:n]]
 

@@ -1,8 +1,9 @@
 """Optimisers, schedules, batching, back ends, and the loop that every model is trained by."""
 
-from .backends import BACKENDS, load_backend
+from ..moved import forward
+from .backends import BACKENDS, Backend, load_backend
 from .batching import bucketed_batches, chunks, hold_out, shuffled_batches
-from .descent import Descent
-from .loop import Diverged, Moment, Place, Record, Task, train
-from .optimisers import SGD, Adam, Optimiser, clip_gradients
-from .schedules import SCHEDULES
+from .loop import Diverged, Moment, Place, Record, Task, Trainer, train
+from .optimisers import SCHEDULES, SGD, Adam, Descent, Optimiser, clip_gradients
+
+forward(__name__)

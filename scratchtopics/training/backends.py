@@ -1,22 +1,24 @@
 """A back end is the set of functions that a model computes with."""
 
 import warnings
-from collections.abc import Callable
 from functools import cache
 from inspect import isfunction
-from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .. import ops, sampling
-from ..arrays import Kernels
 from .batching import take_rows
-from .optimisers import adam_update
+from .optimisers import Updates
 
 BACKENDS = ("numba", "numpy")
 
 
-def _functions(package: ModuleType) -> dict[str, Callable[..., Any]]:
-    return {name: value for name, value in vars(package).items() if isfunction(value)}
+class Backend(ops.Ops, sampling.Samplers, Updates):
+    take_rows = staticmethod(take_rows)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):  # the rest of the two packages, which have no twins
+            return getattr(ops if hasattr(ops, name) else sampling, name.lstrip("_"))
 
 
 def _why_no_numba() -> str:
@@ -28,14 +30,14 @@ def _why_no_numba() -> str:
 
 
 @cache
-def load_backend(name: str) -> Kernels:
-    """Every reference function by name, with "numba" putting in its twin wherever it has one."""
-    kernels = _functions(ops) | _functions(sampling)
-    kernels |= {"adam_update": adam_update, "take_rows": take_rows}
+def load_backend(name: str) -> Backend:
+    """The reference functions, with "numba" putting in a twin wherever it has one."""
+    backend = Backend()
     if name == "numba" and (cause := _why_no_numba()):
         warnings.warn(f"{cause}, so models run on the slower NumPy back end", stacklevel=1)
     elif name == "numba":
         from .. import fast  # here, so that importing the package does not load Numba
 
-        kernels |= _functions(fast)
-    return SimpleNamespace(**kernels)
+        twins = {n: f for n, f in vars(fast).items() if isfunction(f) and n in dir(Backend)}
+        vars(backend).update(twins)
+    return backend

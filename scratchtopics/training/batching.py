@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Sparse
+from ..arrays import chunks as chunks
 
 
 def hold_out(rows: Array, fraction: float, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -27,9 +28,3 @@ def bucketed_batches(lengths: Array, batch_size: int, rng: np.random.Generator) 
 def take_rows(counts: Sparse, rows: Array) -> Sparse:
     """The batch of these documents."""
     return counts[rows]
-
-
-def chunks(n_rows: int, size: int) -> list[slice]:
-    """Slices that cover n_rows in order. There is always one, so results can be concatenated."""
-    size = max(size, 1)
-    return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]

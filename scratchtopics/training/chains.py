@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from .. import sampling
-from ..arrays import Array, Kernels, Params, Sparse
+from ..arrays import Array, Params, Sparse
+from ..sampling import Samplers
 
 
 class Batch(NamedTuple):
@@ -36,13 +37,13 @@ def unpack(params: Params) -> tuple[Array, Array, Array]:
     return params["W"], params["a"], params["b"]
 
 
-def _units_given(params: Params, batch: Batch, rng: np.random.Generator, ops: Kernels) -> Array:
+def _units_given(params: Params, batch: Batch, rng: np.random.Generator, ops: Samplers) -> Array:
     mu = expit(ops.hidden_input(params["W"], params["a"], batch.v, batch.lengths))
     return (rng.random(mu.shape, np.float32) < mu).astype(mu.dtype)
 
 
 def _block_sweeps(
-    params: Params, h: Array, lengths: Array, steps: int, rng: np.random.Generator, ops: Kernels
+    params: Params, h: Array, lengths: Array, steps: int, rng: np.random.Generator, ops: Samplers
 ) -> tuple[Sparse, Array, Array]:
     whole = lengths.astype(np.int64)
     for _ in range(steps):
@@ -59,7 +60,7 @@ class Contrastive:
     starts from the h that the document gives alone.
     """
 
-    def __init__(self, M: int, ops: Kernels) -> None:
+    def __init__(self, M: int, ops: Samplers) -> None:
         self.M, self.ops = M, ops
 
     def draw(self, params: Params, batch: Batch, steps: int, rng: np.random.Generator) -> Sample:
@@ -76,7 +77,7 @@ class Persistent:
     words come from the same distribution, so one draw of D + M words is both.
     """
 
-    def __init__(self, h: Array, lengths: Array, weights: Array, ops: Kernels) -> None:
+    def __init__(self, h: Array, lengths: Array, weights: Array, ops: Samplers) -> None:
         """`lengths` and `weights` are the training documents'; chains take their quantiles."""
         typical = np.argsort(lengths)[
             ((np.arange(len(h)) + 0.5) * len(lengths) / len(h)).astype(int)
@@ -101,7 +102,7 @@ class Tempered:
     N_PEAKS = 32  # kept from one search to the next
     N_SCOUTS = 24  # each search starts from the highest words, as many at random, and documents
 
-    def __init__(self, h: Array, lengths: Array, weights: Array, ops: Kernels) -> None:
+    def __init__(self, h: Array, lengths: Array, weights: Array, ops: Samplers) -> None:
         """`lengths` and `weights` are the training documents'."""
         self.h, self.ops = h, ops
         self.lengths = _ladder(lengths, len(h))
@@ -152,7 +153,7 @@ def _ladder(lengths: Array, n_rungs: int) -> Array:
 class Enumerated:
     """No chain at all: every state, weighted by its probability. This is the exact gradient."""
 
-    def __init__(self, M: int, ops: Kernels) -> None:
+    def __init__(self, M: int, ops: Samplers) -> None:
         self.M, self.ops = M, ops
 
     def draw(self, params: Params, batch: Batch, steps: int, rng: np.random.Generator) -> Sample:

@@ -11,6 +11,8 @@ import numpy as np
 from ..arrays import Params
 from ..interrupts import Stopped, deferred_interrupt
 from ..progress import progress_bar
+from .backends import Backend
+from .optimisers import Descent, Moment
 
 Record = dict[str, float]
 
@@ -19,12 +21,13 @@ class Diverged(ArithmeticError):
     """Training stopped because the loss or a parameter was no longer a finite number."""
 
 
-class Moment(NamedTuple):
-    """Where training has got to."""
+@dataclass
+class Trainer:
+    """What a model's `step` needs besides its parameters and its batch."""
 
-    epoch: int  # from 0
-    progress: float  # the share of all steps done, from 0 to just under 1
-    rng: np.random.Generator
+    options: dict[str, Any]  # the model's
+    ops: Backend  # the functions to compute with
+    descent: Descent  # the optimiser, with its schedule
 
 
 class Task(NamedTuple):

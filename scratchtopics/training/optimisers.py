@@ -1,4 +1,4 @@
-"""Gradient descent: SGD with momentum, Adam and AdamW, and gradient clipping.
+"""Gradient descent: SGD with momentum, Adam and AdamW, gradient clipping, and schedules.
 
 An optimiser changes the parameters in place, and only those it is given a gradient for. Given a
 `RowGrad`, it touches only those rows: a word's weights, moments and weight decay all stand still
@@ -8,7 +8,7 @@ while the word is absent. Weight decay applies to matrices, never to biases.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -122,3 +122,44 @@ class Adam(Optimiser):
         short_root = math.sqrt(1 - self.betas[1] ** t)
         step, eps = rate * short_root / short_mean, self.eps * short_root
         self.kernel(param, grad, mean, square, step=step, keep=keep, betas=self.betas, eps=eps)
+
+
+# Each maps the share of training done, 0 to 1, to a factor on the learning rate.
+SCHEDULES: dict[str, Callable[[float], float]] = {
+    "constant": lambda progress: 1.0,
+    "linear": lambda progress: 1 - progress,
+    "cosine": lambda progress: (1 + math.cos(math.pi * progress)) / 2,
+    "inverse": lambda progress: 1 / (1 + 20 * progress),
+}
+
+
+class Moment(NamedTuple):
+    """Where training has got to."""
+
+    epoch: int  # from 0
+    progress: float  # the share of all steps done, from 0 to just under 1
+    rng: np.random.Generator
+
+
+class Updates:
+    """The optimiser's part of a back end."""
+
+    adam_update = staticmethod(adam_update)
+
+
+class Descent:
+    """Clipping, then the optimiser, at the rate that the schedule gives."""
+
+    def __init__(self, options: dict[str, Any], ops: Updates, weight_decay: float) -> None:
+        self.rate, self.schedule = float(options["learning_rate"]), options["schedule"]
+        self.clip_norm = float(options["clip_norm"])
+        self.optimiser = (
+            Adam(float(weight_decay), kernel=ops.adam_update)
+            if options["optimiser"] == "adam"
+            else SGD(float(weight_decay))
+        )
+
+    def step(self, params: Params, grads: Grads, moment: Moment) -> None:
+        if self.clip_norm:
+            grads = clip_gradients(grads, self.clip_norm)
+        self.optimiser.step(params, grads, self.rate * SCHEDULES[self.schedule](moment.progress))

@@ -1,7 +1,7 @@
 """Question and answer pairs as numbers, and padded batches of them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,20 @@ class Batch(NamedTuple):
     """Each row is a question, padded to T_q words, and then its answer, padded to T_a."""
 
     ids: Array  # (B, T_q + T_a): each word's row in the embedding
-    marks: Array  # (B, T_q + T_a): how the other sentence shares that word; see models.overlap
+    marks: Array  # (B, T_q + T_a): how the other sentence shares that word; see base.overlap
     T_q: int
     q_lengths: Array  # (B,), each 1 or more
     a_lengths: Array
     labels: Array  # (B,): 1.0 for a right answer
+
+
+class Noise(NamedTuple):
+    mask: Array | None  # (B, T_q + T_a, E): dropout on the embeddings
+    eps: Array  # (L, B, K), standard normal
+
+
+def tunes_vectors(options: dict[str, Any]) -> bool:
+    return options["tune_vectors"] or options["vectors"] is None
 
 
 class Encoded(NamedTuple):

@@ -1,5 +1,6 @@
 """Neural variational inference (Miao, Yu and Blunsom, 2016): the parts that its models share."""
 
+from ..moved import forward
 from .bounds import (
     KL_FORMS,
     elbo_estimate,
@@ -11,5 +12,17 @@ from .bounds import (
     standard_normal,
 )
 from .estimators import reparameterised_gradient, score_function_gradient
-from .layers import glorot, layer, layer_grads, layer_names, new_layer
-from .network import Gaussian, network_backward, network_forward, new_network
+from .network import (
+    Gaussian,
+    NetworkCache,
+    glorot,
+    layer,
+    layer_grads,
+    layer_names,
+    network_backward,
+    network_forward,
+    new_layer,
+    new_network,
+)
+
+forward(__name__)

@@ -9,13 +9,14 @@ that q pays for them, either in closed form or measured at those same samples.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from .. import ops as reference
-from ..arrays import Array, Grads, Kernels
+from ..arrays import Array, Grads
+from ..ops import NUMPY, Ops
+from ..ops.gaussian import KLCache, LogDensityCache, SampleCache
 from .network import Gaussian
 
 
@@ -25,12 +26,12 @@ def standard_normal(like: Gaussian) -> Gaussian:
 
 
 class LatentCache(NamedTuple):
-    sample: Any
-    kl: Any
+    sample: SampleCache
+    kl: KLCache
 
 
 def latent_forward(
-    q: Gaussian, p: Gaussian, *, eps: Array, ops: Kernels = reference
+    q: Gaussian, p: Gaussian, *, eps: Array, ops: Ops = NUMPY
 ) -> tuple[tuple[Array, Array], LatentCache]:
     """Draw h from q, and charge KL(q || p) in closed form.
 
@@ -42,9 +43,7 @@ def latent_forward(
     return (h, kl), LatentCache(sample_cache, kl_cache)
 
 
-def latent_backward(
-    d_out: tuple[Array, Array], cache: LatentCache, ops: Kernels = reference
-) -> Grads:
+def latent_backward(d_out: tuple[Array, Array], cache: LatentCache, ops: Ops = NUMPY) -> Grads:
     d_h, d_kl = d_out
     from_kl = ops.kl_backward(d_kl.sum(axis=0)[:, None], cache.kl)
     from_h = ops.sample_backward(d_h, cache.sample)
@@ -55,13 +54,13 @@ def latent_backward(
 
 
 class SampledLatentCache(NamedTuple):
-    sample: Any
-    log_q: Any
-    log_p: Any
+    sample: SampleCache
+    log_q: LogDensityCache
+    log_p: LogDensityCache
 
 
 def sampled_latent_forward(
-    q: Gaussian, p: Gaussian, *, eps: Array, ops: Kernels = reference
+    q: Gaussian, p: Gaussian, *, eps: Array, ops: Ops = NUMPY
 ) -> tuple[tuple[Array, Array], SampledLatentCache]:
     """Draw h from q, and charge log q(h) - log p(h), whose expectation is the KL    (vi.7)
 
@@ -74,7 +73,7 @@ def sampled_latent_forward(
 
 
 def sampled_latent_backward(
-    d_out: tuple[Array, Array], cache: SampledLatentCache, ops: Kernels = reference
+    d_out: tuple[Array, Array], cache: SampledLatentCache, ops: Ops = NUMPY
 ) -> Grads:
     d_h, d_kl = d_out
     from_p = ops.log_density_backward(-d_kl, cache.log_p)
@@ -89,7 +88,7 @@ def sampled_latent_backward(
 
 
 class KLForm(NamedTuple):
-    forward: Callable[..., Any]
+    forward: Callable[..., tuple[tuple[Array, Array], LatentCache | SampledLatentCache]]
     backward: Callable[..., Grads]
 
 

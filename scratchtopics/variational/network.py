@@ -5,18 +5,44 @@
     read off   mu = pi W_mu + b_mu,   log sigma = pi W_sigma + b_sigma               (vi.3)
 
 Given x and y it is the inference network q(h | x, y). Given x alone it is a learned prior
-p(h | x). Its layers are called name.1, name.2, ..., name.mu and name.log_sigma.
+p(h | x). Its layers are called name.1, name.2, ..., name.mu and name.log_sigma. Parameters live in
+one flat dict, where layer "q.mu" owns "q.mu.W" and "q.mu.b".
 """
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
-from typing import Any, Literal, NamedTuple
+from itertools import accumulate, count, pairwise, takewhile
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .. import ops as reference
-from ..arrays import Array, Grads, Kernels, Params
-from .layers import layer, layer_grads, layer_names, new_layer
+from ..arrays import Array, Grads, Params
+from ..ops import NUMPY, Ops
+from ..ops.layers import ActivationCache, LinearCache
+
+
+def glorot(n_in: int, n_out: int, rng: np.random.Generator) -> Array:
+    """Weights uniform within Glorot's limit, which keeps signals about the same size."""
+    limit = np.sqrt(6 / (n_in + n_out))
+    return rng.uniform(-limit, limit, (n_in, n_out))
+
+
+def new_layer(name: str, n_in: int, n_out: int, rng: np.random.Generator) -> Params:
+    return {f"{name}.W": glorot(n_in, n_out, rng), f"{name}.b": np.zeros(n_out)}
+
+
+def layer_names(params: Params, stack: str) -> list[str]:
+    """The numbered layers of a stack: "q.1", "q.2", and so on, for as many as there are."""
+    return list(takewhile(lambda name: f"{name}.b" in params, (f"{stack}.{i}" for i in count(1))))
+
+
+def layer(params: Params, name: str) -> tuple[Array, Array]:
+    """The layer's W and b."""
+    return params[f"{name}.W"], params[f"{name}.b"]
+
+
+def layer_grads(name: str, d: Grads) -> Grads:
+    """The gradients of W and b from a backward pass, under the layer's name."""
+    return {f"{name}.W": d["W"], f"{name}.b": d["b"]}
 
 
 class Gaussian(NamedTuple):
@@ -39,9 +65,9 @@ class NetworkCache(NamedTuple):
     name: str
     activation: str
     widths: list[int]  # of each encoding
-    hidden: list[tuple[str, Any, Any]]  # each layer's name, linear cache and activation cache
-    mu: Any
-    log_sigma: Any
+    hidden: list[tuple[str, LinearCache, ActivationCache]]  # each after its layer's name
+    mu: LinearCache
+    log_sigma: LinearCache
 
 
 def network_forward(
@@ -50,7 +76,7 @@ def network_forward(
     *,
     name: str,
     activation: Literal["relu", "tanh"],
-    ops: Kernels = reference,
+    ops: Ops = NUMPY,
 ) -> tuple[Gaussian, NetworkCache]:
     """Join the encodings, each (B, its own width), and read off a Gaussian."""
     activate = ops.relu_forward if activation == "relu" else ops.tanh_forward
@@ -70,7 +96,7 @@ def network_forward(
     return Gaussian(mu, log_sigma), cache
 
 
-def network_backward(d_gaussian: Gaussian, cache: NetworkCache, ops: Kernels = reference) -> Grads:
+def network_backward(d_gaussian: Gaussian, cache: NetworkCache, ops: Ops = NUMPY) -> Grads:
     """Returns {"params": a gradient for each of its layers, "encodings": one for each input}."""
     name, activation, widths, hidden, mu_cache, sigma_cache = cache
     activate_backward = ops.relu_backward if activation == "relu" else ops.tanh_backward

@@ -12,8 +12,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import scratchtopics as st
+from scratchtopics.base import options
 from scratchtopics.cli import app, console, demo
-from scratchtopics.models import MODELS, TopicModel, options
+from scratchtopics.models import MODELS, TopicModel
 
 WORDS = ["moon", "orbit", "café", "月球"]
 NVDM = "train nvdm train.feat --vocab vocab --n-components 2 --hidden 8,4 --epochs 2"

@@ -11,7 +11,7 @@ import pytest
 import scratchtopics as st
 from scratchtopics.cli import main
 from scratchtopics.exercises.course import seed_of
-from scratchtopics.exercises.marks import Marks, Submission
+from scratchtopics.exercises.grading.marks import Marks, Submission
 from scratchtopics.spreadsheet import escaped
 
 ODD = "x\x1b]0;t\x07\x7f\x9b\u202e\ud83dy"

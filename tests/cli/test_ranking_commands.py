@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import scratchtopics as st
+from scratchtopics.base.ranker import Ranker
 from scratchtopics.data import read_pairs
 from scratchtopics.models import MODELS
-from scratchtopics.models.ranker import Ranker
 
 SMALL = {"state_size": 3, "vector_size": 4, "epochs": 2}
 FLAGS = "--state-size 3 --vector-size 4 --epochs 2"

@@ -8,7 +8,8 @@ import pytest
 from scipy import io, sparse
 
 import scratchtopics as st
-from scratchtopics.data import aligned_counts, decoding, limits, read_corpus
+from scratchtopics.data import aligned_counts, limits, read_corpus
+from scratchtopics.data.formats import decoding
 from scratchtopics.errors import InputError
 
 WORDS = ["ant", "bee", "cow"]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from scratchtopics.data import decoding
-from scratchtopics.data.files import TextFile
-from scratchtopics.data.json_files import json_rows
+from scratchtopics.data.formats import decoding
+from scratchtopics.data.formats.files import TextFile
+from scratchtopics.data.formats.json_files import json_rows
 from scratchtopics.errors import InputError
 
 WESTERN = [

@@ -1,4 +1,4 @@
-"""Downloads, from a server on this computer. No test here or elsewhere uses the real sources."""
+"""Downloads, from a server on this computer. No test here or elsewhere uses the real downloads."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from scratchtopics.data import datasets, downloads, sources
+from scratchtopics.data import datasets, downloads
 from scratchtopics.errors import InputError
 
 NEWSGROUPS = {"train.feat": b"1 1:2\n15 2:1\n", "test.feat": b"15 1:3\n", "vocab.new": b"car\nmoon"}
@@ -37,7 +37,7 @@ def server(tmp_path, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.asked = NEWSGROUPS | WIKIQA, []
     for name in "NEWSGROUPS", "WIKIQA":
-        source = getattr(sources, name)
+        source = getattr(downloads, name)
         checksums = {file: downloads.checksum(server.files[file]) for file in source.checksums}
         url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(datasets, name, source._replace(url=url, checksums=checksums))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scratchtopics import InputError, Pairs, read_pairs
-from scratchtopics.data.pair_files import holds_pairs
+from scratchtopics.data.formats.pair_files import holds_pairs
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

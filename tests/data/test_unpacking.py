@@ -8,7 +8,8 @@ import lzma
 import pytest
 from scipy import sparse
 
-from scratchtopics.data import limits, read_corpus, read_pairs, read_vocab, unpacking
+from scratchtopics.data import limits, read_corpus, read_pairs, read_vocab
+from scratchtopics.data.formats import unpacking
 from scratchtopics.errors import InputError
 
 pytestmark = pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from scratchtopics import InputError, read_corpus, read_pairs
 from scratchtopics.data import limits
-from scratchtopics.data.pair_files import holds_pairs
+from scratchtopics.data.formats.pair_files import holds_pairs
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -10,11 +10,11 @@ import pytest
 from other_answers import BODIES, HUNT_BODIES
 
 from scratchtopics import ops, sampling
-from scratchtopics.exercises.catalogue import catalogue
 from scratchtopics.exercises.exercise import SIZES
-from scratchtopics.exercises.stubs import altered, bare
 from scratchtopics.exercises.tracks.attention import ATTENTION_INPUTS
+from scratchtopics.exercises.tracks.catalogue import catalogue
 from scratchtopics.exercises.tracks.hunts import HUNTS
+from scratchtopics.exercises.tracks.stubs import altered, bare
 from scratchtopics.gradcheck import check_gradients
 from scratchtopics.models import nasm, nvdm
 

@@ -4,8 +4,8 @@ import inspect
 import numpy as np
 import pytest
 
-from scratchtopics.exercises.composed import composed_exercises
 from scratchtopics.exercises.exercise import SIZES
+from scratchtopics.exercises.tracks.composed import composed_exercises
 
 
 def loaded(exercise):

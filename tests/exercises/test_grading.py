@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from scratchtopics import InputError
-from scratchtopics.exercises import check, grade, start, worker
+from scratchtopics.exercises import check, grade, start
 from scratchtopics.exercises.course import seed_of
+from scratchtopics.exercises.grading import worker
 
 EXTRA = """from scratchtopics.exercises import Exercise, Failure
 

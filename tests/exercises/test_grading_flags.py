@@ -11,9 +11,9 @@ from other_answers import BODIES
 
 from scratchtopics import ops
 from scratchtopics.exercises.attempts import Attempt
-from scratchtopics.exercises.catalogue import catalogue
-from scratchtopics.exercises.flags import Watcher
-from scratchtopics.exercises.syntax import is_pasted
+from scratchtopics.exercises.grading.flags import Watcher
+from scratchtopics.exercises.grading.syntax import is_pasted
+from scratchtopics.exercises.tracks.catalogue import catalogue
 
 LINEAR = catalogue()[0]
 LESSONS = [e for e in catalogue() if e.name in BODIES]

@@ -5,8 +5,8 @@ import pytest
 
 import scratchtopics as st
 from scratchtopics.exercises import swapping
-from scratchtopics.exercises.composed import composed_exercises
 from scratchtopics.exercises.swapping import Curves, learning_curves
+from scratchtopics.exercises.tracks.composed import composed_exercises
 from scratchtopics.training import load_backend
 
 BLANK = composed_exercises(0)[0]

@@ -9,8 +9,8 @@ import pytest
 import scratchtopics as st
 from scratchtopics import InputError, ops
 from scratchtopics.exercises import check, hint, solution, start, train
-from scratchtopics.exercises.catalogue import catalogue
 from scratchtopics.exercises.course import seed_of
+from scratchtopics.exercises.tracks.catalogue import catalogue
 
 RIGHT = """def linear_backward(d_y, cache):
     return {"x": d_y @ cache.W.T, "W": cache.x.T @ d_y, "b": d_y.sum(0)}
@@ -156,7 +156,7 @@ def test_hints_go_up_a_level_each_time():
 
 
 def test_solution_is_the_librarys_source():
-    assert solution("linear").partition("\n")[2] in Path(ops.linear.__file__).read_text("utf-8")
+    assert solution("linear").partition("\n")[2] in Path(ops.layers.__file__).read_text("utf-8")
     assert "no solution" in solution("composed_chain")
 
 

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from scratchtopics import fast
 from scratchtopics.fast.elementary import exp, largest
-from scratchtopics.fast.jit import _FAST_MATH
+from scratchtopics.fast.runtime.jit import _FAST_MATH
 
 
 # As a kernel is compiled, since its licence to reorder sums must not reach inside exp.

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import twins
 
-from scratchtopics.fast import threads
+from scratchtopics.fast.runtime import threads
 from scratchtopics.training import load_backend
 
 each_twin = pytest.mark.parametrize("large", twins.LARGE, ids=lambda large: large[0].__name__)

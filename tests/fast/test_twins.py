@@ -12,10 +12,10 @@ from scipy import sparse
 
 from scratchtopics import fast
 from scratchtopics.fast.matmul import matmul
-from scratchtopics.fast.simd import STRIP_BYTES
+from scratchtopics.fast.runtime.simd import STRIP_BYTES
 from scratchtopics.training import load_backend
 
-NAMES = [name for name, value in vars(fast).items() if inspect.isfunction(value)]
+NAMES = [n for n, f in vars(fast).items() if inspect.isfunction(f) and "moved" not in f.__module__]
 CASES = sorted({name.removesuffix("_forward").removesuffix("_backward") for name in NAMES})
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 

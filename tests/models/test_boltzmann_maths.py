@@ -15,8 +15,8 @@ from scratchtopics.gradcheck.strategies import generators
 from scratchtopics.models import over_replicated_softmax as orsm
 from scratchtopics.models import replicated_softmax as rsm
 from scratchtopics.training import load_backend
+from scratchtopics.training.boltzmann import smoothing_loss_and_grads, sparsity_loss_and_grads
 from scratchtopics.training.chains import Batch, Enumerated, Sample, unpack
-from scratchtopics.training.penalties import smoothing_loss_and_grads, sparsity_loss_and_grads
 
 both_backends = pytest.mark.parametrize("backend", ["numpy", "numba"])
 few = settings(max_examples=6)

@@ -18,15 +18,14 @@ from test_topic_models import (
 )
 
 import scratchtopics as st
-from scratchtopics.storage import read_archive, write_archive
+from scratchtopics.base.storage import read_archive, write_archive
 
 QUESTIONS = st.datasets.synthetic_questions()[1]
 
 
 def stopped_at(step, model, data, monkeypatch, **how):
     """Train until a real SIGINT arrives in the middle of that step."""
-    name = "_sweep" if model.name == "lda" else "_step"
-    real, steps = getattr(type(model), name), iter(range(10**6))
+    real, steps = type(model).step, iter(range(10**6))
 
     def pressing(self, *args):
         if next(steps) == step:
@@ -34,7 +33,7 @@ def stopped_at(step, model, data, monkeypatch, **how):
         return real(self, *args)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(type(model), name, pressing)
+        patch.setattr(type(model), "step", pressing)
         model.fit(data, **how)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     return model

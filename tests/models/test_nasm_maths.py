@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from scratchtopics import ops
+from scratchtopics.base.ranker import Noise
 from scratchtopics.gradcheck import check_loss
 from scratchtopics.gradcheck.strategies import generators, ids, lengths
 from scratchtopics.models import nasm, nasm_baselines
-from scratchtopics.models.ranker import Noise
 from scratchtopics.training import load_backend
 from scratchtopics.training.sentences import Batch
 

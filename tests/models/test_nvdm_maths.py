@@ -14,7 +14,7 @@ from scratchtopics import NVDM
 from scratchtopics import variational as vi
 from scratchtopics.gradcheck import check_loss
 from scratchtopics.gradcheck.strategies import arrays, counts
-from scratchtopics.models.nvdm import Batch, Noise, bound_terms, loss_and_grads
+from scratchtopics.models.nvdm import Batch, Noise, bound_terms, loss_and_grads, new_batch
 from scratchtopics.training import load_backend
 
 BACKENDS = ["numpy", "numba"]
@@ -98,9 +98,9 @@ def true_log_p(model, v):
 def terms_on_a_grid(model, v, kl, n=60):
     """The bound's terms at each value of the noise, (points, B), and the points' weights."""
     points, weights = normal_grid(model.n_components, n)
-    batch = model._batch(sparse.csr_matrix(v))
+    batch = new_batch(sparse.csr_matrix(v), model.options)
     noise = Noise(points[:, None].repeat(len(v), axis=1))
-    return bound_terms(model.params, batch=batch, noise=noise, kl=kl, ops=model._ops), weights
+    return bound_terms(model.params, batch=batch, noise=noise, kl=kl, ops=model.ops), weights
 
 
 def test_elbo_is_below_the_importance_weighted_bound_which_is_below_log_p(model):

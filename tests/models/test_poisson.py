@@ -71,7 +71,9 @@ def test_a_reconstruction_has_the_distribution_that_the_equations_give(kind):
     expected = n * given_h @ softmax(minus_energy(params, v)[0])
 
     start, rng = sparse.csr_matrix(v.repeat(n, axis=0)), np.random.default_rng(0)
-    drawn = model_with(kind, params)._reconstruct(start, np.full(n, 3), rng).toarray()
+    model = model_with(kind, params)
+    drawn = poisson.reconstruct(model.params, start, np.full(n, 3), rng, model.ops, model.rates)
+    drawn = drawn.toarray()
     seen = (drawn[:, None] == outcomes).all(axis=2).sum(axis=0)
     test = stats.chisquare([*seen, n - seen.sum()], [*expected, n - expected.sum()])
     assert test.pvalue > 0.001

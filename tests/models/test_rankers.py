@@ -8,10 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
 
 from scratchtopics import load
+from scratchtopics.base import overlap
 from scratchtopics.data import Pairs, datasets
 from scratchtopics.errors import InputError
 from scratchtopics.evaluation import ranking_metrics
-from scratchtopics.models import NotFitted, nasm, overlap
+from scratchtopics.models import NotFitted, nasm
 from scratchtopics.models.nasm import NASM
 from scratchtopics.models.nasm_baselines import AttentionBaseline, LSTMBaseline
 

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import scratchtopics as st
+from scratchtopics.base.options import OPTIONS
 from scratchtopics.models import MODELS, TopicModel
-from scratchtopics.models.options import OPTIONS
 
 QUICK = dict(n_components=3, epochs=25, batch_size=16, learning_rate=0.05)
 TINY = {

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 _TABLE = """
 tests/ops
-  ops/activations.py
+  ops/layers.py
     relu_backward | (y > 0) * d_y | (y > 0) * -d_y
     tanh_backward | 1 - y**2 | 1 + y**2
     sigmoid_backward | 1 - y | 1 + y
   ops/attention.py
     attention_backward | d_states_read + | d_states_read -
-  ops/dropout.py
+  ops/layers.py
     dropout_backward | d_y * mask | -d_y * mask
-  ops/embedding.py
+  ops/layers.py
     embedding_backward | np.add.at | np.subtract.at
   ops/gaussian.py
     sample_backward | d_h * eps | d_h * -eps
     log_density_backward | z**2 - 1 | z**2 + 1
     kl_backward | - gap**2 | + gap**2
-  ops/linear.py
+  ops/layers.py
     linear_backward | d_y.sum | -d_y.sum
     bag_linear_backward | .T @ d_y | .T @ -d_y
   ops/lstm.py
@@ -66,7 +66,7 @@ tests/models/test_boltzmann_maths.py
   models/over_replicated_softmax.py
     loss_and_grads | + latent[name] | - latent[name]
     pretraining_loss_and_grads | 1 + M / | 1 - M /
-  training/penalties.py
+  training/boltzmann.py
     sparsity_loss_and_grads | mean - target | mean + target
     smoothing_loss_and_grads | (log_p) - 1 | (log_p) + 1
   sampling/mean_field.py
@@ -95,16 +95,16 @@ tests/models/test_lda.py
 tests/fast/test_twins.py
   sampling/lda.py
     left_to_right | log_p[d] += | log_p[d] -=
-  fast/activations.py
+  fast/layers.py
     relu_backward | = d_y | = -d_y
   fast/attention.py
     _backward | d_weights[t] - mean | d_weights[t] + mean
     attention_backward | d_words + matmul | d_words - matmul
   fast/bags.py
     bag_linear_backward | cache.x, d_y | cache.x, -d_y
-  fast/embedding.py
+  fast/layers.py
     embedding_backward | d_x.reshape | -d_x.reshape
-  fast/linear.py
+  fast/layers.py
     linear_backward | by_rows(matmul | by_rows(-matmul
   fast/lstm.py
     _gates_backward | one - g[j] * g[j] | one + g[j] * g[j]

@@ -14,8 +14,8 @@ from numpy.testing import assert_allclose
 
 import scratchtopics as st
 from scratchtopics import plots
+from scratchtopics.base.ranker import Attention
 from scratchtopics.models import MODELS
-from scratchtopics.models.ranker import Attention
 from scratchtopics.plots.diagrams import DIAGRAMS
 
 WORDS = ["$5^^$", "_hidden", r"\$", "plain"]  # the first is an error as a formula

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ... import ops
+from ...base.ranker import Noise
 from ...models import nasm
-from ...models.ranker import Noise
-from ...ops import attention, embedding, lstm, scoring
+from ...ops import attention, layers, lstm, scoring
 from ...training.sentences import Batch
-from ..judges import Inputs, loss_judge
 from .inputs import Draw, drawn, layer, network, shaped
+from .judges import Inputs, loss_judge
 from .track import Track
 
 TRACK = Track("attention")
@@ -17,7 +17,7 @@ ATTENTION_INPUTS = shaped("LBK BTH KA HA A", lengths=Draw.lengths)
 TRACK.backward(
     "Looking up word vectors",
     (ops.embedding_forward, ops.embedding_backward),
-    [embedding.EmbeddingCache, ops.embedding_forward],
+    [layers.EmbeddingCache, ops.embedding_forward],
     shaped("VE", ids=Draw.ids),
     """Given d_x, (B, T, E), return {"table": its gradient}.
 

@@ -5,10 +5,10 @@ import numpy as np
 from ... import ops
 from ... import variational as vi
 from ...models import nvdm
-from ...ops import activations, gaussian, linear, softmax
-from ..judges import Inputs, loss_judge, value_judge
-from ..stubs import bare
+from ...ops import gaussian, layers, softmax
 from .inputs import Draw, drawn, layer, network, shaped
+from .judges import Inputs, loss_judge, value_judge
+from .stubs import bare
 from .track import Track
 
 TRACK = Track("backprop")
@@ -16,7 +16,7 @@ TRACK = Track("backprop")
 TRACK.backward(
     "The linear layer",
     (ops.linear_forward, ops.linear_backward),
-    [linear.LinearCache, ops.linear_forward],
+    [layers.LinearCache, ops.linear_forward],
     shaped("BI IO O"),
     """Given d_y = dLoss/dy, (B, O), return {"x": dLoss/dx, "W": dLoss/dW, "b": dLoss/db}.
 
@@ -31,7 +31,7 @@ TRACK.backward(
 TRACK.backward(
     "ReLU",
     (ops.relu_forward, ops.relu_backward),
-    [activations.ActivationCache, ops.relu_forward],
+    [layers.ActivationCache, ops.relu_forward],
     shaped("BH"),
     """Return {"x": dLoss/dx}. x, y and d_y all have the same shape.""",
     "Each output depends on one input, so multiply d_y by the slope there, entry by entry.",
@@ -42,7 +42,7 @@ TRACK.backward(
 TRACK.backward(
     "The sigmoid",
     (ops.sigmoid_forward, ops.sigmoid_backward),
-    [activations.ActivationCache, bare(ops.sigmoid_forward)],
+    [layers.ActivationCache, bare(ops.sigmoid_forward)],
     shaped("BH"),
     """y = expit(x) = 1 / (1 + exp(-x)), entry by entry. Return {"x": dLoss/dx}, from y alone.""",
     "Differentiate 1 / (1 + exp(-x)), and then look for y in the result.",
@@ -85,7 +85,7 @@ TRACK.backward(
 TRACK.backward(
     "A linear layer on a bag of words",
     (ops.bag_linear_forward, ops.bag_linear_backward),
-    [linear.BagLinearCache, ops.bag_linear_forward],
+    [layers.BagLinearCache, ops.bag_linear_forward],
     shaped("VO O", x=Draw.counts),
     """Given d_y, (B, O), return the gradients of "W" and "b". x is data, and gets none.
 

@@ -14,12 +14,12 @@ from ... import variational as vi
 from ...models import over_replicated_softmax as orsm
 from ...models import replicated_softmax as rsm
 from ...ops import attention as attention_op
-from ...ops import embedding, gaussian, linear, lstm, softmax
+from ...ops import gaussian, layers, lstm, softmax
 from ..exercise import Exercise, Failure, Judge
-from ..judges import Function, miscounted, value_judge
-from ..stubs import changed_line, planted
 from . import attention, backprop, over_rsm, samplers
+from .judges import Function, miscounted, value_judge
 from .rsm import SAMPLE_INPUTS
+from .stubs import changed_line, planted
 
 
 class Bug(NamedTuple):
@@ -94,7 +94,7 @@ HUNTS = [
     _backward(
         "linear",
         "A linear layer",
-        [linear.LinearCache, ops.linear_forward],
+        [layers.LinearCache, ops.linear_forward],
         Bug("d_y.sum(axis=0)", "d_y.mean(axis=0)", "Does the error grow with the batch?"),
         Bug("x.T @ d_y", "(d_y.T @ x).reshape(W.shape)", "The right shape is not the right order."),
         Bug("x.T @ d_y", "x.T @ d_y / len(x)", "Any averaging over the batch is in d_y already."),
@@ -139,7 +139,7 @@ HUNTS = [
     _backward(
         "embedding",
         "Word vectors",
-        [embedding.EmbeddingCache, ops.embedding_forward],
+        [layers.EmbeddingCache, ops.embedding_forward],
         *(
             Bug(
                 "np.add.at(values, which, d_x.reshape(ids.size, d_x.shape[-1]))",

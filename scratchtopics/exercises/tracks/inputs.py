@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ...arrays import Array, Params, Sparse
 from ..exercise import SIZES
-from ..judges import Inputs, MakeInputs
+from .judges import Inputs, MakeInputs
 
 
 class Draw:

@@ -5,10 +5,10 @@ from typing import Any
 from ... import sampling
 from ...models import over_replicated_softmax as orsm
 from ...training.chains import Batch
-from ..judges import Inputs, value_judge
-from ..stubs import altered
 from .inputs import Draw, drawn
+from .judges import Inputs, value_judge
 from .rsm import model_and_documents, sample
+from .stubs import altered
 from .track import Track
 
 TRACK = Track("over-rsm")

@@ -6,10 +6,10 @@ from ... import sampling
 from ...arrays import Array, Params, Sparse
 from ...models import replicated_softmax as rsm
 from ...training.chains import Sample
-from ..judges import Inputs, value_judge
-from ..stubs import altered
 from . import samplers
 from .inputs import Draw, drawn
+from .judges import Inputs, value_judge
+from .stubs import altered
 from .track import Track
 
 TRACK = Track("rsm")

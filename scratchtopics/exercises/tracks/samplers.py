@@ -15,7 +15,7 @@ from scipy.special import expit, logsumexp, rel_entr, softmax
 from ... import sampling
 from ...arrays import Array
 from ..exercise import Failure
-from ..judges import Function, Inputs, by_name, call, dense, difference, miscounted, misshapen
+from .judges import Function, Inputs, by_name, call, dense, difference, miscounted, misshapen
 
 FALSE_ALARM = 1e-12  # for each event. The whole catalogue tests fewer than 10,000
 CHAINS = 1000  # for each unit of size

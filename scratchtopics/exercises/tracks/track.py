@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..exercise import Exercise, Judge
-from ..judges import Function, MakeInputs, gradient_judge
-from ..stubs import stub
+from .judges import Function, MakeInputs, gradient_judge
+from .stubs import stub
 
 
 class Track:

@@ -1,0 +1,1 @@
+"""What every model shares, and no mathematics: options, fitting, saving and scikit-learn."""

@@ -1,0 +1,180 @@
+"""Every option of every model: what it means, and which values it takes.
+
+An option has one meaning throughout the package. The checks, the error messages and the command
+line's flags all come from this table.
+"""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import field
+from inspect import signature
+from numbers import Integral, Real
+from operator import ge, gt, le, lt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..training import BACKENDS, SCHEDULES
+
+
+class Values(NamedTuple):
+    description: str
+    allows: Callable[[Any], bool]
+    parse: Callable[[str], Any]  # from the command line
+
+
+def whole(least: int) -> Values:
+    return Values(
+        f"a whole number, {least} or more",
+        lambda x: isinstance(x, Integral) and not isinstance(x, bool) and int(x) >= least,
+        int,
+    )
+
+
+def _number(description: str, allows: Callable[[Any], bool]) -> Values:
+    return Values(description, lambda x: isinstance(x, Real) and allows(x), float)
+
+
+def one_of(*choices: str) -> Values:
+    return Values(
+        f"one of {', '.join(choices)}", lambda x: isinstance(x, str) and x in choices, str
+    )
+
+
+def _or_none(values: Values) -> Values:
+    return values._replace(
+        allows=lambda x: x is None or values.allows(x),
+        parse=lambda text: None if text.lower() == "none" else values.parse(text),
+    )
+
+
+POSITIVE = _number("a number above 0", lambda x: 0 < x < math.inf)
+NOT_NEGATIVE = _number("a number, 0 or more", lambda x: 0 <= x < math.inf)
+FRACTION = _number("a number from 0 up to, but not including, 1", lambda x: 0 <= x < 1)
+SHARE = _number("a number from 0 to 1", lambda x: 0 <= x <= 1)
+PATH = Values("a file's path", lambda x: isinstance(x, str | os.PathLike), str)
+FLAG = Values("True or False", lambda x: isinstance(x, bool | np.bool_), bool)
+WIDTHS = Values(
+    "one or more layer widths, such as 500,500",
+    lambda x: isinstance(x, tuple | list) and len(x) > 0 and all(map(whole(1).allows, x)),
+    lambda text: tuple(map(int, text.split(","))),
+)
+
+OPTIONS: dict[str, tuple[Values, str]] = {
+    "n_components": (whole(1), "latent units, or topics"),
+    "epochs": (whole(1), "passes over the training data, at most"),
+    "batch_size": (whole(1), "rows in each step, at most"),
+    "validation_fraction": (FRACTION, "share held out to choose the best epoch; 0 keeps the last"),
+    "patience": (whole(1), "epochs without a better validation score before stopping"),
+    "backend": (one_of(*BACKENDS), "the compiled kernels, or the plain reference"),
+    "dtype": (one_of("float32", "float64"), "precision of the parameters"),
+    "verbose": (FLAG, "show a progress bar"),
+    "random_state": (_or_none(whole(0)), "the seed; None draws a fresh one"),
+    "optimiser": (one_of("adam", "momentum"), "AdamW, or SGD with momentum"),
+    "learning_rate": (POSITIVE, "the rate at the start"),
+    "schedule": (one_of(*SCHEDULES), "how the rate falls"),
+    "weight_decay": (NOT_NEGATIVE, "pull of the weights towards zero"),
+    "clip_norm": (NOT_NEGATIVE, "longest gradient allowed; 0 for no limit"),
+    "recipe": (one_of("tuned", "features", "paper"), "where options that are left unset come from"),
+    "hidden": (WIDTHS, "widths of the encoder's layers"),
+    "n_samples": (whole(1), "samples of h for each row in training (L)"),
+    "kl": (one_of("exact", "sampled"), "the KL in closed form, or measured at the samples"),
+    "dropout": (FRACTION, "share of the encoder's input dropped in training"),
+    "vectors": (_or_none(PATH), "GloVe or word2vec file; without one, vectors are learned"),
+    "tune_vectors": (FLAG, "let training change the vectors from the file"),
+    "max_vectors": (whole(0), "rows kept from the top of that file, besides the training words'"),
+    "vector_size": (whole(1), "width of the word vectors, when no file gives them"),
+    "state_size": (whole(1), "width of each LSTM layer"),
+    "n_layers": (whole(1), "layers in each LSTM"),
+    "n_prior_samples": (whole(1), "samples of h that a prediction averages over"),
+    "max_length": (_or_none(whole(1)), "cut sentences to this many words; None cuts nothing"),
+    "skip_unanswered": (FLAG, "leave out training questions that have no right answer"),
+    "mark_shared": (FLAG, "tell the network which words both sentences have (not in the paper)"),
+    "matched_start": (FLAG, "start both LSTMs alike, and the score as their states' dot product"),
+    "add_counts": (FLAG, "join the score with word overlap (the paper's +Cnt)"),
+    "log_input": (FLAG, "give the encoder log(1 + count); the decoder always scores the counts"),
+    "scale_input": (FLAG, "shrink the encoder's input as the document gets longer"),
+    "weight_by_length": (FLAG, "weight documents so that long ones do not dominate the loss"),
+    "unigram_start": (FLAG, "start the word biases at the log unigram"),
+    "alternate": (FLAG, "train encoder and decoder in turn, an epoch each"),
+    "method": (one_of("tempered", "cd", "pcd", "exact"), "how the model's own statistics are got"),
+    "gibbs_steps": (whole(1), "sweeps of each chain in each step (the k of CD-k)"),
+    "rising_steps": (FLAG, "start with one sweep, and rise to gibbs_steps"),
+    "n_chains": (whole(1), "persistent chains"),
+    "centring": (FLAG, "optimise with units and counts measured from their means"),
+    "log_counts": (FLAG, "model round(log(1 + count)) in place of the counts"),
+    "smoothing": (NOT_NEGATIVE, "as if every word had been seen this many times more"),
+    "sparsity_cost": (NOT_NEGATIVE, "weight of the penalty on the units' mean activity"),
+    "sparsity_target": (FRACTION, "the mean activity that the penalty pulls towards"),
+    "n_latent_words": (whole(0), "latent words in the second hidden layer (M)"),
+    "pretraining": (
+        one_of("auto", "rsm", "stretched"),
+        "as Replicated Softmax (auto: unless M is over half the median length), or the paper's way",
+    ),
+    "pretrain_fraction": (SHARE, "share of the epochs spent pretraining"),
+    "mean_field_steps": (whole(1), "mean-field updates in each step of training, at most"),
+    "alpha": (POSITIVE, "Dirichlet prior on a document's mix: added to each topic's count"),
+    "beta": (POSITIVE, "Dirichlet prior on a topic: added to each word's count"),
+}
+
+
+def option(
+    default: Any,
+    meaning: str = "",
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+    choices: Sequence[Any] = (),
+) -> Any:
+    """A field of your own model, whose value `fit` and `load` check against these limits."""
+    tests = {"above": (gt, above), "at least": (ge, at_least)}
+    tests |= {"below": (lt, below), "at most": (le, at_most)}
+    limits = {words: (test, n) for words, (test, n) in tests.items() if n is not None}
+    values = Values("anything", lambda _: True, str)
+    if choices:
+        values = Values(f"one of {', '.join(map(str, choices))}", lambda x: x in choices, str)
+    elif limits:
+        described = " and ".join(f"{words} {n:g}" for words, (_, n) in limits.items())
+        values = _number(
+            f"a number {described}", lambda x: all(t(x, n) for t, n in limits.values())
+        )
+    values = _or_none(values) if default is None else values
+    return field(default=default, metadata={"values": values, "meaning": meaning})
+
+
+def unused(value: Any = None) -> Any:
+    """In place of an inherited option that this model has no use for."""
+    return field(default=value, init=False, repr=False)
+
+
+def check(name: str, value: Any, values: Values) -> None:
+    if not values.allows(value):
+        raise InputError(f"{name} must be {values.description}, not {value!r}")
+
+
+# Arguments of `log_likelihood`, `perplexity` and `evaluate`: how to estimate a likelihood.
+HOW: dict[str, tuple[Values, str]] = {
+    "bound": (one_of("elbo", "importance"), "nvdm: which bound"),
+    "n_samples": (whole(1), "nvdm: samples of h for each document"),
+    "method": (one_of("auto", "exact", "ais"), "rsm, over-rsm: how to get the partition function"),
+    "n_runs": (whole(1), "rsm, over-rsm, lda: independent runs of the estimator"),
+    "n_particles": (whole(1), "lda: particles in each run"),
+    "steps": (whole(1), "rsm, over-rsm: AIS steps to each doubling of the length"),
+    "n_starts": (whole(1), "rsm, over-rsm: words, and documents, to search for peaks from"),
+    "random_state": (_or_none(whole(0)), "the estimator's seed"),
+}
+
+
+def check_how(how: dict[str, Any], estimator: Callable[..., Any]) -> None:
+    known = [name for name in signature(estimator).parameters if name in HOW]
+    for name, value in how.items():
+        if name not in known:
+            takes = ", ".join(known) or "no options"
+            raise InputError(
+                f"{name} does not apply to this model's likelihood, which takes {takes}"
+            )
+        check(name, value, HOW[name][0])

@@ -1,0 +1,381 @@
+"""What every model of bags of words offers. Input is checked here, so that no model file has to."""
+
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import fmean
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from ..arrays import Array, Params, Sparse
+from ..data import Corpus, aligned_counts, as_counts, vocab_of
+from ..data.counts import by_chunks, lengths_of, log_unigram, weighted_sums, word_totals
+from ..errors import InputError
+from ..evaluation import (
+    Evaluation,
+    Likelihood,
+    Retrieval,
+    classification_accuracy,
+    nearest_rows,
+    npmi_coherence,
+    perplexity,
+    precision_recall,
+    top,
+    unit_rows,
+)
+from ..evaluation.perplexity import Kind
+from ..training import Diverged, Moment, Task, hold_out, shuffled_batches
+from .checkpoints import Checkpoint
+from .checks import shaped
+from .estimator import Estimator
+from .options import check, check_how, one_of, whole
+from .pipelines import OUTPUTS, as_output, transformer_tags
+
+Self = TypeVar("Self", bound="TopicModel")
+
+
+@dataclass(eq=False, kw_only=True)
+class TopicModel(Estimator):
+    """`X` is always a `Corpus`, a SciPy sparse matrix or an array of counts, documents by words.
+
+    A model of your own defines `initial_params`, `loss_and_grads` (or else `step`), `features`
+    and `word_weights`. Each is given checked counts, as a CSR matrix.
+    """
+
+    why_no_likelihood: ClassVar[str] = ""  # for a model that has none to give
+    likelihood_kind: ClassVar[Kind] = "estimate"  # of a `likelihood` that gives only numbers
+
+    n_components: int = 20
+    epochs: int | None = 50
+    optimiser: str | None = "adam"
+    learning_rate: float | None = 0.01
+    schedule: str | None = "linear"
+    weight_decay: float | None = 0.0
+    clip_norm: float = 0.0
+
+    word_counts: Array = field(init=False, repr=False)  # of the training data, for the baseline
+
+    def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
+        """The arrays to start from, by name.        log_unigram: (V,)"""
+        raise NotImplementedError
+
+    def features(self, counts: Sparse) -> Array:
+        """(documents, K)"""
+        raise NotImplementedError
+
+    def word_weights(self) -> Array:
+        """(K, V): how much each unit favours each word."""
+        raise NotImplementedError
+
+    def likelihood(self, counts: Sparse) -> Likelihood | Array:
+        """Optional: the log probability of each document's word sequence, or a bound on it."""
+        raise NotImplementedError
+
+    def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
+        """Optional: set up what training on these rows needs besides the parameters."""
+        super()._prepare_for(counts, rng)
+
+    def fit(
+        self: Self,
+        X: Any,
+        y: Any = None,
+        *,
+        validation: Any = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> Self:
+        """Train from the start. `y` is ignored.
+
+        The best epoch is chosen on `validation`, or else on a random `validation_fraction` of X.
+        """
+        self._check_options()
+        counts, vocab = self._as_modelled(as_counts(X)), vocab_of(X)
+        rows = np.flatnonzero(np.diff(counts.indptr))
+        if not len(rows):
+            raise InputError("nothing to train on: no document has a word in the vocabulary")
+        held = counts[:0]
+        if validation is not None:
+            held = self._as_modelled(aligned_counts(validation, vocab))
+
+        rng = self._first_rng(checkpoint, counts, held)
+        seen = word_counts = word_totals(counts)
+        if validation is None:
+            fraction = self.options["validation_fraction"] if self._validator() else 0
+            rows, held_rows = hold_out(rows, fraction, rng)
+            held = counts[held_rows]
+            seen = word_counts - word_totals(held)
+
+        self.vocab, self.word_counts = vocab, word_counts
+        self._begin(log_unigram(seen), counts, rows, rng)
+        self._train(self._task(counts, rows, held), rng, checkpoint)
+        return self
+
+    def partial_fit(self: Self, X: Any, y: Any = None) -> Self:
+        """Learn from the next piece of a stream: one pass, at the present `learning_rate`.
+
+        The first piece sets the vocabulary, and should be a fair sample. A trained model carries
+        on from its weights. Nothing is held out, and nothing is pretrained.
+        """
+        self._check_options()
+        counts = self._counts(X) if self.params else self._as_modelled(as_counts(X))
+        rows = np.flatnonzero(np.diff(counts.indptr))
+        if not len(rows):
+            return self
+        done = len(self.history) if self.params else 0
+        rng = np.random.default_rng(
+            None if self.random_state is None else [self.random_state, done]
+        )
+        before = deepcopy(self.params), getattr(self, "word_counts", np.zeros(0))
+        if self.params:
+            self._carry_on(counts, rows, rng)
+            self.word_counts = self.word_counts + word_totals(counts)
+        else:
+            self.vocab, self.word_counts = vocab_of(X), word_totals(counts)
+            self._begin(log_unigram(self.word_counts), counts, rows, rng)
+        try:
+            self._train(self._stream(counts, rows), rng, epochs=1, label=None)
+        except Diverged:  # one bad piece must not cost the whole stream
+            self.params, self.word_counts = before
+            vars(self).pop("trainer", None)
+            raise
+        if self.history:
+            self.history[-1]["epoch"] = done + 1
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Each document's features, (documents, n_components). An empty one keeps its row."""
+        return as_output(self._all_features(self._counts(X)), X, self)
+
+    def fit_transform(self, X: Any, y: Any = None, **how: Any) -> Array:
+        return self.fit(X, **how).transform(X)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus log perplexity, so that higher is better: what `GridSearchCV` maximises."""
+        return -float(np.log(self.perplexity(X)))
+
+    def log_likelihood(self, X: Any, **how: Any) -> Array:
+        """Nats for each document's word sequence, or the model's bound on that.
+
+        `how` goes to the model's estimator; the model's own docstring lists the choices.
+        """
+        return self._checked_likelihood(self._counts(X), how).values
+
+    def perplexity(self, X: Any, **how: Any) -> float:
+        """exp(-mean(log_likelihood / length)), over the documents that are not empty."""
+        return self.evaluate(X, **how).perplexity
+
+    def evaluate(self, X: Any, **how: Any) -> Evaluation:
+        """Both perplexities, what kind of figure they are, and the unigram's beside them."""
+        counts = self._counts(X)
+        unigram = weighted_sums(counts, log_unigram(self.word_counts))
+        return Evaluation.of(self._checked_likelihood(counts, how), unigram, lengths_of(counts))
+
+    def topics(self, n_words: int = 10) -> list[list[str]]:
+        """For each latent unit, the words that it favours most."""
+        check("n_words", n_words, whole(1))
+        return [[self.vocab[w] for w in row] for row in top(self.components, n_words)]
+
+    def nearest_words(self, word: str, n_words: int = 10) -> list[str]:
+        """The words whose columns of `components` are closest to this one's, by cosine."""
+        check("n_words", n_words, whole(1))
+        vectors = unit_rows(self.components.T)
+        if word not in self.vocab:
+            raise InputError(f"{word!r} is not in the model's vocabulary")
+        own = self.vocab.index(word)
+        nearest = top(vectors @ vectors[own], n_words + 1)
+        return [self.vocab[w] for w in nearest if w != own][:n_words]
+
+    def similar_documents(self, queries: Any, collection: Any, n: int = 10) -> tuple[Array, Array]:
+        """The rows of `collection` nearest to each query, and their cosines. Both: (queries, n)
+
+        A document with no known word has features from the biases alone. So it is no one's
+        neighbour, and as a query it has none: its rows are -1, and its cosines NaN.
+        """
+        check("n", n, whole(1))
+        queries, collection = self._counts(queries), self._counts(collection)
+        empty, filled = lengths_of(queries) == 0, np.flatnonzero(lengths_of(collection))
+        if collection.shape[0] and not len(filled):
+            raise InputError("no document of the collection has a word in the vocabulary")
+        searched = self._all_features(collection)[filled]
+        nearest, cosines = nearest_rows(self._all_features(queries), searched, n)
+        rows = filled[nearest]
+        rows[empty], cosines[empty] = -1, np.nan
+        if empty.any():
+            cause = "have no known words, and so no neighbours"
+            warnings.warn(f"{empty.sum():,} of {len(empty):,} queries {cause}", stacklevel=2)
+        return rows, cosines
+
+    def retrieval(self, queries: Corpus, collection: Corpus) -> Retrieval:
+        """Precision and recall, where documents of the query's own label are the relevant ones.
+
+        Documents with no known word are left out on both sides.
+        """
+        queries, collection = (_with_words(_require_labels(X)) for X in (queries, collection))
+        return precision_recall(
+            *self._labelled(queries), *self._labelled(collection), queries.lengths
+        )
+
+    def classification_accuracy(self, train: Corpus, test: Corpus) -> float:
+        """The share of `test` that logistic regression on the features of `train` gets right."""
+        return classification_accuracy(*self._labelled(train), *self._labelled(test))
+
+    def coherence(self, X: Any, n_words: int = 10) -> Array:
+        """For each topic, the mean NPMI of its top words over the documents X. From -1 to 1."""
+        check("n_words", n_words, whole(2))
+        return npmi_coherence(top(self.components, n_words), self._counts(X))
+
+    @property
+    def components(self) -> Array:
+        """(K, V): how much each latent unit favours each word."""
+        self._require_fitted()
+        return shaped(self.word_weights(), ("K", len(self.vocab)), self._method("word_weights"))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([f"{self.name}{k}" for k in range(len(self.components))], object)
+
+    def set_output(self: Self, *, transform: str | None = None) -> Self:
+        """Have `transform` give a "pandas" or "polars" frame, or by "default" an array."""
+        if transform is not None:
+            check("transform", transform, one_of(*OUTPUTS))
+            self._sklearn_output_config = {"transform": transform}  # which `clone` copies
+        return self
+
+    @property
+    def n_features_in_(self) -> int:
+        if not self.params:
+            raise AttributeError("n_features_in_ is known only after fit")
+        return len(self.vocab)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.params or not self.vocab.named:
+            raise AttributeError("feature_names_in_ is known only after a fit on named columns")
+        return np.array(self.vocab, object)
+
+    def __sklearn_tags__(self) -> Any:
+        return transformer_tags()
+
+    # What a built-in model may change.
+
+    def _as_modelled(self, counts: Sparse) -> Sparse:
+        """The counts that the model is a model of, if they are not the document's own."""
+        return counts
+
+    def _validation_likelihood(self, counts: Sparse) -> Array:
+        """Log likelihoods that are cheap enough to compute again and again in training."""
+        return self._checked_likelihood(counts, {}).values
+
+    def _validator(self) -> tuple[str, Callable[[Sparse], float]] | None:
+        """The name of the score that chooses the best epoch, and how to get it."""
+
+        def by_perplexity(held: Sparse) -> float:
+            return perplexity(self._validation_likelihood(held), lengths_of(held))
+
+        def by_loss(held: Sparse) -> float:
+            params, rng = deepcopy(self.params), np.random.default_rng(0)  # the same noise always
+            batches = shuffled_batches(np.flatnonzero(lengths_of(held)), self.batch_size, rng)
+            return fmean(self.loss_and_grads(params, held[rows], rng)[0] for rows in batches)
+
+        if self._defines("likelihood"):
+            return "validation_perplexity", by_perplexity
+        return ("validation_loss", by_loss) if self._defines("loss_and_grads") else None
+
+    def _begin(self, log_unigram: Array, counts: Sparse, rows: Array, rng: Any) -> None:
+        self._start(self.initial_params(log_unigram, rng))
+        try:
+            self.prepare(counts, rows, rng)
+        except BaseException:
+            self.params = {}  # they are only the random start
+            raise
+
+    def _carry_on(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
+        """Make ready for more data. A model that was loaded has no optimiser yet."""
+        if not hasattr(self, "trainer"):
+            self.prepare(counts, rows, rng)
+
+    def _stream(self, counts: Sparse, rows: Array) -> Task:
+        """A stream has no end to schedule by, so each step is taken as if at the end of a run
+        whose rate is constant."""
+        task, passes = self._task(counts, rows, counts[:0]), len(self.history)
+        if hasattr(self, "trainer"):
+            descent = self.trainer.descent
+            descent.rate, descent.schedule = self.options["learning_rate"], "constant"
+        return task._replace(step=lambda some, at: task.step(some, Moment(passes, 1.0, at.rng)))
+
+    def _task(self, counts: Sparse, rows: Array, held: Sparse) -> Task:
+        task = Task(
+            self.params,
+            batches=lambda rng: shuffled_batches(rows, self.batch_size, rng),
+            step=lambda batch, moment: self._learn(self.ops.take_rows(counts, batch), moment),
+            validate=None,
+        )
+        if held.nnz and (validator := self._validator()):
+            return task._replace(metric=validator[0], validate=partial(validator[1], held))
+        return task
+
+    # The rest is plumbing.
+
+    def _check_options(self) -> None:
+        learns = self.training_step or self._defines("step")
+        needed = ["initial_params", *["loss_and_grads"] * (not learns), "features", "word_weights"]
+        if missing := [method for method in needed if not self._defines(method)]:
+            raise InputError(f"{type(self).__name__} must define {' and '.join(missing)}")
+        super()._check_options()
+
+    def _method(self, name: str) -> str:
+        return f"the result of {type(self).__name__}.{name}"
+
+    def _prepare_for(self, batch: Sparse, rng: np.random.Generator) -> None:
+        self.prepare(batch, np.arange(batch.shape[0]), rng)
+
+    def _counts(self, X: Any) -> Sparse:
+        self._require_fitted()
+        return self._as_modelled(aligned_counts(X, self.vocab))
+
+    def _labelled(self, X: Any) -> tuple[Array, Array]:
+        return self._all_features(self._counts(_require_labels(X))), X.labels
+
+    def _all_features(self, counts: Sparse) -> Array:
+        def features(some: Sparse) -> Array:
+            return shaped(self.features(some), (some.shape[0], "K"), self._method("features"))
+
+        return by_chunks(features, counts, counts.shape[1])
+
+    def _checked_likelihood(self, counts: Sparse, how: dict[str, Any]) -> Likelihood:
+        if self.why_no_likelihood or not self._defines("likelihood"):
+            cause = self.why_no_likelihood or f"{type(self).__name__} defines no likelihood(counts)"
+            raise InputError(f"{cause}. Try coherence, retrieval or classification_accuracy")
+        check_how(how, self.likelihood)
+        likelihood = self.likelihood(counts, **how)
+        if not isinstance(likelihood, Likelihood):
+            values = shaped(likelihood, counts.shape[:1], method := self._method("likelihood"))
+            likelihood = Likelihood(values.astype(np.float64), self.likelihood_kind, method)
+        likelihood.values[np.diff(counts.indptr) == 0] = 0  # the empty sequence is the only one
+        if likelihood.doubt:
+            warnings.warn(likelihood.doubt, stacklevel=3)
+        return likelihood
+
+    def _arrays(self) -> Params:
+        return super()._arrays() | {"word_counts": self.word_counts}
+
+    def _restore(self, arrays: Params) -> None:
+        super()._restore(arrays)
+        self.word_counts = arrays["word_counts"]
+
+    def _start_blank(self, rng: Any) -> None:
+        self.word_counts = np.zeros(len(self.vocab), np.int64)
+        self.params = self._blank(self.initial_params(log_unigram(self.word_counts), rng))
+
+
+def _require_labels(X: Any) -> Corpus:
+    if not isinstance(X, Corpus) or X.labels is None:
+        raise InputError("this measure needs labels: give a Corpus(counts, vocab, labels)")
+    return X
+
+
+def _with_words(corpus: Corpus) -> Corpus:
+    if not corpus.counts.nnz:
+        raise InputError("no document has a word in the vocabulary")
+    return corpus[corpus.lengths > 0]

@@ -1,0 +1,216 @@
+"""Files of rows and columns. The one place that finds a table's separator, quoting and header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from .. import limits
+from .columns import Columns
+from .files import TextFile
+from .grids import Grid, Row, Source
+
+SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}  # in order of preference
+NO_SEPARATOR = "\x1f"  # for a table of one column
+DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\n])"?[\s,;]*', re.IGNORECASE)  # Excel's first line
+QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
+N_SAMPLED = 50  # rows in which to look for the header
+
+
+class Table(NamedTuple):
+    """`header` is None if no row has a known name. `rows` are all as wide as each other."""
+
+    header: Row | None
+    rows: list[Row]
+    separator: str
+
+
+class Layout(NamedTuple):
+    separator: str
+    header_line: int | None
+    names: Sequence[str] = ()
+
+
+class _Malformed(Exception):
+    """Its arguments are a line number and a cause."""
+
+
+def read_table(file: Source, format: str, columns: Columns) -> Table:
+    """Split a CSV or TSV file, or take a sheet's cells. A title and blank rows are left out."""
+    if isinstance(file, Grid):
+        if (header := find_header(file.rows, columns)) is None:
+            return Table(None, file.rows, NO_SEPARATOR)
+        at = file.rows.index(header)
+        return _headed(file, file.rows[at:], NO_SEPARATOR, has_title=at > 0)
+
+    lines = [line for _, line in file.raw_lines()]
+    separators = SEPARATORS[format]
+    if file.head and (declared := DECLARED_SEPARATOR.fullmatch(file.head[0])):
+        separators = declared[1]
+        lines[next(i for i, line in enumerate(lines) if line.strip())] = "\n"
+
+    limit = csv.field_size_limit(limits.MAX_LINE)  # the module's own is 128 KB
+    try:
+        layout = _layout(lines, separators, columns)
+        start = layout.header_line or 1
+        rows = _split(file, lines, start, layout.separator, format)
+    except _Malformed as error:
+        raise file.error(*error.args) from None
+    finally:
+        csv.field_size_limit(limit)
+
+    if layout.header_line is None:
+        return Table(None, _without_empty_columns(rows), layout.separator)
+    has_title = any(line.strip(' \n",;\t|') for line in lines[: start - 1])
+    return _headed(file, rows, layout.separator, has_title)
+
+
+def _headed(file: Source, rows: list[Row], separator: str, has_title: bool) -> Table:
+    """The table whose header is the first of these rows."""
+    header, *rows = rows
+    if has_title:
+        file.warn(header[0], "this is taken for the header, and what is above it is left out")
+    if len(header[1]) > 1:  # joined exports repeat it
+        rows = [row for row in rows if row[1] != header[1]]
+    return Table(header, rows, separator)
+
+
+def find_header(rows: Sequence[Row], columns: Columns) -> Row | None:
+    """Of the first rows, the one with the most known names."""
+    found, widest = [], 0  # of the rows above
+    for row in rows[:N_SAMPLED]:
+        n_known, n_filled = columns.n_known(row[1]), sum(map(bool, row[1]))
+        # One known name could be a word in the data, unless only a title is above it.
+        if n_known > 1 or (n_known == 1 and widest < max(n_filled, 2)):
+            found.append(row)
+        widest = max(widest, n_filled)
+    return max(found, key=lambda row: _merit(row, columns), default=None)
+
+
+def _merit(header: Row, columns: Columns) -> tuple[int, bool, int]:
+    number, names = header
+    return columns.n_known(names), sum(map(bool, names)) > 1, -number
+
+
+def head_layout(file: TextFile, format: str, columns: Columns) -> Layout:
+    """The layout as far as the first lines show it, which leaves the file unread."""
+    return _layout([line[:5000] + "\n" for line in file.head], SEPARATORS[format], columns)
+
+
+def _layout(lines: Sequence[str], separators: str, columns: Columns) -> Layout:
+    """The separator and row that give the most known names; failing that, the evenest rows."""
+    headed: list[tuple[tuple[int, bool, int], Layout]] = []
+    headless: list[tuple[float, Layout]] = []
+    for separator in separators:
+        if not (rows := _sample(lines, separator)):
+            continue
+        [(width, n_even)] = Counter(len(fields) for _, fields in rows).most_common(1)
+        if width > 1 and n_even > len(rows) / 2:
+            headless.append((n_even / len(rows), Layout(separator, None)))
+        if header := find_header(rows, columns):
+            layout = Layout(separator if len(header[1]) > 1 else NO_SEPARATOR, *header)
+            headed.append((_merit(header, columns), layout))
+    if headed:
+        return max(headed, key=lambda found: found[0])[1]
+    if separators[0] == "\t" and any("\t" in line for line in lines[:N_SAMPLED]):
+        return Layout("\t", None)
+    return max(headless, key=lambda found: found[0], default=(0, Layout(NO_SEPARATOR, None)))[1]
+
+
+def _sample(lines: Sequence[str], separator: str) -> list[Row]:
+    """The first rows, forgiving bad quoting."""
+    rows: list[Row] = []
+    with suppress(_Malformed):
+        for row in _quoted_rows(lines, 1, separator, strict=False):
+            rows.append(row)
+            if len(rows) == N_SAMPLED:
+                break
+    return rows
+
+
+def _split(
+    file: TextFile, lines: Sequence[str], start: int, separator: str, format: str
+) -> list[Row]:
+    """Tab-separated files come with quoting and without, so take the reading that works."""
+    quoted, bare = _quoted_rows(lines, start, separator), _bare_rows(lines, start, separator)
+    if format != "tsv" or separator not in ("\t", NO_SEPARATOR):
+        return _even(quoted)
+    top = next((line for line in lines[start - 1 :] if line.strip()), "").strip().split("\t")
+    is_quoted = all(QUOTED.fullmatch(field) or not field.strip("0123456789.") for field in top)
+    first, second = (quoted, bare) if is_quoted or separator == NO_SEPARATOR else (bare, quoted)
+    try:
+        rows = _even(first)
+    except _Malformed as error:
+        try:
+            return _even(second)
+        except _Malformed as other:  # blame the line that the better reading stopped at
+            raise max(error, other, key=lambda failure: failure.args[0]) from None
+    with suppress(_Malformed):
+        for number, fields in _even(quoted) if first is bare else ():
+            if any("\n" in field for field in fields):
+                cause = "each line is taken for a row; if this quote joins lines, give format csv"
+                file.warn(number, cause)
+                break
+    return rows
+
+
+def _even(rows: Iterator[Row]) -> list[Row]:
+    """The rows, each as wide as the first. Empty fields past its last column don't count."""
+    if (first := next(rows, None)) is None:
+        return []
+    even, (start, names) = [first], first
+    needed = max(i for i, name in enumerate(names) if name) + 1
+    for number, fields in rows:
+        if len(fields) != len(names):
+            if len(fields) < needed or any(fields[len(names) :]):
+                fix = "look for a missing separator, or one inside a field that is not in quotes"
+                if len(names) == len(even) == 1:
+                    fix = "if that is a title, delete it or choose the columns by name"
+                found = f"found {len(fields)} field(s), but line {start} has {len(names)}"
+                raise _Malformed(number, f"{found}; {fix}")
+            fields = (fields + [""] * len(names))[: len(names)]
+        even.append((number, fields))
+    return even
+
+
+def _without_empty_columns(rows: list[Row]) -> list[Row]:
+    """Undo a separator at the end of every line."""
+    width = len(rows[0][1]) if rows else 0
+    while width > 2 and not any(fields[width - 1] for _, fields in rows):
+        width -= 1
+    return [(number, fields[:width]) for number, fields in rows]
+
+
+def _bare_rows(lines: Sequence[str], start: int, separator: str) -> Iterator[Row]:
+    """A row a line, in which `"` is a plain character."""
+    for number, line in enumerate(lines[start - 1 :], start=start):
+        if any(fields := [_unquoted(field.strip()) for field in line.split(separator)]):
+            yield number, fields
+
+
+def _unquoted(field: str) -> str:
+    """Undo a spreadsheet's quoting, but only where doubled quotes inside give it away."""
+    match = QUOTED.fullmatch(field)
+    return match[1].replace('""', '"').strip() if match and '""' in match[1] else field
+
+
+def _quoted_rows(
+    lines: Sequence[str], start: int, separator: str, strict: bool = True
+) -> Iterator[Row]:
+    reader = csv.reader(
+        lines[start - 1 :], delimiter=separator, skipinitialspace=separator != " ", strict=strict
+    )
+    number = start  # a quoted field can go on for several lines
+    try:
+        for row in reader:
+            if any(fields := [field.strip() for field in row]):
+                yield number, fields
+            number = start + reader.line_num
+    except csv.Error as error:
+        raise _Malformed(
+            number,
+            f"this is not valid CSV ({error}); a field that starts with "
+            '" must end with it, and have each " inside it doubled',
+        ) from None

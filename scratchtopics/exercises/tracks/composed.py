@@ -1,0 +1,166 @@
+"""Ops that the library does not contain: a seed puts each one together from a menu of steps.
+
+Only forward passes are written here, so there is no solution to look up. An answer is judged
+by finite differences alone.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..exercise import Exercise
+from .judges import gradient_judge
+
+# {z} is a step's input, and {c} a constant that the seed draws.
+ENTRYWISE = (
+    "np.sin({c} * {z})",
+    "np.log(1 + {c} * {z} ** 2)",
+    "{z} / np.sqrt({c} + {z} ** 2)",
+    "{z} * np.exp(-{c} * {z} ** 2)",
+    "{z} / (1 + np.exp(-{c} * {z}))",
+    "np.arctan({c} * {z})",
+    "{z} + {c} * np.cos({z})",
+)
+ACROSS_A_ROW = (
+    "{z} / np.sqrt({c} + ({z} ** 2).mean(axis=1, keepdims=True))",
+    "{z} - {c} * {z}.mean(axis=1, keepdims=True) ** 2",
+    "{z} * np.cumsum({c} * {z}, axis=1)",
+    "{z} * np.roll({z}, 1, axis=1) + {c} * {z}",
+    "np.exp({z}) / ({c} + np.exp({z}).sum(axis=1, keepdims=True))",
+)
+# {z} again, and {u}, which is either a parameter or a value from earlier on.
+JOINING = (
+    "{z} * np.tanh({c} * {u})",
+    "({z} - {u}) ** 2 / {c}",
+    "{z} / ({c} + {u} ** 2)",
+    "np.sin({z} + {c} * {u})",
+    "{z} * {u} + {c} * {u}",
+)
+
+_STUB = '''"""{title}
+
+This op was put together for you alone, and the library has nothing like it. Write its backward
+pass by hand: return a dict with the gradient of {wanted}.
+
+{shapes}
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Cache(NamedTuple):
+{fields}
+
+
+def forward({parameters}):
+{body}
+    return y, Cache({kept})
+
+
+def backward(d_y, cache):
+    {kept} = cache
+    raise NotImplementedError
+'''
+
+_HINTS = (
+    "Take the lines of `forward` last first. For each, ask how its output moves when one input "
+    "moves, and multiply by the gradient that has arrived.",
+    "A value that is used twice gets the sum of two gradients. A value that was broadcast gets a "
+    "sum over the axis it was copied along. A sum or a mean sends its gradient to every term.",
+)
+
+
+def _exercise(
+    name: str,
+    title: str,
+    shapes: dict[str, str],
+    fixed: dict[str, str],
+    lines: list[str],
+    kept: list[str],
+    last_hint: str,
+) -> Exercise:
+    """`shapes` spells each differentiable argument's axes, and `fixed` each other argument's."""
+    kept = [*shapes, *fixed, *kept]
+    stub = _STUB.format(
+        title=title,
+        wanted=", ".join(shapes),
+        shapes="   ".join(f"{arg}: ({', '.join(axes)})" for arg, axes in (shapes | fixed).items()),
+        fields="\n".join(f"    {field}: np.ndarray" for field in kept),
+        parameters=", ".join([*shapes, *(["*", *fixed] if fixed else [])]),
+        body="\n".join(f"    {line}" for line in lines),
+        kept=", ".join(kept),
+    )
+    namespace: dict[str, Any] = {"__name__": __name__}
+    exec(compile(stub, f"{name}.py", "exec"), namespace)  # our own text, from the menus above
+
+    def make_inputs(rng: np.random.Generator, size: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        n = {"V": size, "I": size + 1, "H": size + 2, "B": size + 3, "T": size}
+        if size == 1:
+            n = dict.fromkeys(n, 1)
+        args = tuple(0.7 * rng.standard_normal([n[a] for a in axes]) for axes in shapes.values())
+        return args, {arg: rng.integers(n["V"], size=n["B"]) for arg in fixed}
+
+    judge = gradient_judge(namespace["forward"], make_inputs)
+    return Exercise(name, "composed", title, "backward", stub, (*_HINTS, last_hint), judge)
+
+
+def _chain(step: Callable[..., str]) -> Exercise:
+    lines = [
+        "z1 = x @ W",
+        f"z2 = {step(ENTRYWISE, 'z1')}",
+        f"z3 = {step(JOINING, 'z2', 'b')}",
+        f"y = {step(ENTRYWISE, 'z3')}",
+    ]
+    shapes = {"x": "BI", "W": "IH", "b": "H"}
+    hint = "b meets every row of z2, so work out its gradient for each row and sum over axis 0."
+    return _exercise(
+        "composed_chain", "Your own chain", shapes, {}, lines, ["z1", "z2", "z3"], hint
+    )
+
+
+def _branches(step: Callable[..., str]) -> Exercise:
+    lines = [
+        "z1 = table[ids]",
+        f"z2 = {step(ACROSS_A_ROW, 'z1')}",
+        "z3 = z2 @ W",
+        f"z4 = {step(ENTRYWISE, 'z3')}",
+        f"y = {step(JOINING, 'z4', 'z1')}",
+    ]
+    hint = (
+        "z1 reaches y by two roads. On the line for z2, each output depends on other entries of "
+        "its row too. And ids repeat, so use np.add.at for the table."
+    )
+    shapes, kept = {"table": "VH", "W": "HH"}, ["z1", "z2", "z3", "z4"]
+    title = "Your own branching op"
+    return _exercise("composed_branches", title, shapes, {"ids": "B"}, lines, kept, hint)
+
+
+def _recurrence(step: Callable[..., str]) -> Exercise:
+    lines = [
+        "B, T, H = x.shape",
+        "h = np.zeros((B, T + 1, H), x.dtype)  # h[:, t] is the state before step t",
+        "z1, z2 = np.zeros_like(x), np.zeros_like(x)",
+        "for t in range(T):",
+        "    z1[:, t] = h[:, t] @ W + x[:, t]",
+        f"    z2[:, t] = {step(JOINING, 'z1[:, t]', 'h[:, t]')}",
+        f"    h[:, t + 1] = {step(ENTRYWISE[:4], 'z2[:, t]')}",
+        "y = h[:, 1:]",
+    ]
+    hint = (
+        "Go from t = T - 1 down to 0, carrying d_h. At each step add d_y[:, t] to it. The state "
+        "before the step is used on two lines, so the next carry has two terms."
+    )
+    shapes, title = {"x": "BTH", "W": "HH"}, "Your own recurrent cell"
+    return _exercise("composed_recurrence", title, shapes, {}, lines, ["h", "z1", "z2"], hint)
+
+
+def composed_exercises(seed: int) -> list[Exercise]:
+    rng = np.random.default_rng([seed, 1])
+
+    def step(menu: tuple[str, ...], z: str, u: str = "") -> str:
+        return menu[rng.integers(len(menu))].format(z=z, u=u, c=rng.integers(55, 195) / 100)
+
+    return [build(step) for build in (_chain, _branches, _recurrence)]

@@ -1,0 +1,206 @@
+"""Judges of a backward pass, of a value, and of a whole model's loss."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import Array
+from ...gradcheck import Mistake, Report, check_gradients, check_loss
+from ...gradcheck.trees import find, leaves, map_leaves, name_of
+from ..exercise import SIZES, Failure, Judge
+
+Function = Callable[..., Any]
+Inputs = tuple[Sequence[Any], dict[str, Any]]  # positional, and by keyword
+MakeInputs = Callable[[np.random.Generator, int], Inputs]
+
+# These can fit by accident when there are few numbers, or when two axes have one length.
+_UNSURE_WHEN_SMALL = {"unknown", "scale", "block", "shape", "transposed"}
+
+
+def gradient_judge(
+    forward: Function, make_inputs: MakeInputs, known: Function | None = None
+) -> Judge:
+    """Finite differences of `forward`. An answer that agrees with `known` is spared them."""
+
+    def judge(answer: Function, rng: np.random.Generator, size: int) -> Failure | None:
+        args, fixed = inputs = make_inputs(rng, size)
+        out, cache = forward(*args, **fixed)
+        d_out = map_leaves(lambda _, y: rng.standard_normal(np.shape(y)), out)
+        grads, shown = call(answer, ((d_out, cache), {})), by_name(forward, inputs)
+        if not isinstance(grads, Mapping):
+            keys = ", ".join(f'"{name}": ...' for name in list(shown)[: len(args)])
+            return Failure(f"Return a dict, {{{keys}}}. You returned {_describe(grads)}.", shown)
+        if known and not difference({"grads": grads}, {"grads": known(d_out, cache)}):
+            return None
+        seed = int(rng.integers(2**32))
+        with np.errstate(all="ignore"):
+            report = check_gradients(forward, answer, *args, fixed=fixed, random_state=seed)
+        larger = partial(judge, answer, rng, SIZES[-1]) if size < SIZES[-1] else None
+        return None if report.ok else Failure(_clearest(report, larger), shown)
+
+    return judge
+
+
+def value_judge(
+    solution: Function,
+    make_inputs: MakeInputs,
+    *outputs: str,
+    slips: Mapping[str, Function] | None = None,
+    also: Function | None = None,
+) -> Judge:
+    """The same `outputs` as `solution`, or as `also`. `slips` are wrong answers, by diagnosis."""
+
+    def judge(answer: Function, rng: np.random.Generator, size: int) -> Failure | None:
+        inputs = make_inputs(rng, size)
+        result = call(answer, inputs)
+
+        def unlike(function: Function) -> str:
+            expected = named(call(function, inputs), outputs)
+            return miscounted(result, outputs) or difference(named(result, outputs), expected)
+
+        message = unlike(solution)
+        if not message or (also and not unlike(also)):
+            return None
+        fits = [diagnosis for diagnosis, slip in (slips or {}).items() if not unlike(slip)]
+        return Failure(" ".join([message, *fits[:1]]), by_name(solution, inputs))
+
+    return judge
+
+
+def loss_judge(solution: Function, make_inputs: MakeInputs) -> Judge:
+    """The library's loss, and gradients that fit it. The checker says what is wrong with them."""
+
+    def judge(answer: Function, rng: np.random.Generator, size: int) -> Failure | None:
+        (params,), fixed = inputs = make_inputs(rng, size)
+        result, (loss, grads) = call(answer, inputs), call(solution, inputs)
+        message = miscounted(result, ("loss", "grads")) or (
+            difference({"loss": result[0]}, {"loss": loss})
+        )
+        if not message and not isinstance(result[1], Mapping):
+            message = f"grads must be a dict with the keys of params, not {_describe(result[1])}."
+        if not message and (message := difference(result[1], grads)):
+            report = check_loss(answer, params, fixed=fixed)
+            larger = partial(judge, answer, rng, 3) if size < 3 else None  # full size takes seconds
+            message = message if report.ok else _clearest(report, larger)
+        return Failure(message, by_name(solution, inputs)) if message else None
+
+    return judge
+
+
+def call(function: Function, inputs: Inputs) -> Any:
+    """On copies, so that writing into them spoils nothing. A NaN is reported, not warned about."""
+    args, fixed = inputs
+    copies = {name: x if inspect.ismodule(x) else deepcopy(x) for name, x in fixed.items()}
+    with np.errstate(all="ignore"):
+        return function(*deepcopy(args), **copies)
+
+
+def by_name(function: Function, inputs: Inputs) -> dict[str, Any]:
+    args, fixed = inputs
+    both = dict(zip(inspect.signature(function).parameters, args)) | fixed
+    return {name: x for name, x in both.items() if not inspect.ismodule(x)}
+
+
+def named(result: Any, outputs: Sequence[str]) -> dict[str, Any]:
+    return dict(zip(outputs, result if len(outputs) > 1 else [result]))
+
+
+def miscounted(result: Any, outputs: Sequence[str]) -> str:
+    """A complaint if `result` is not one value for each of several outputs, and else ""."""
+    if len(outputs) == 1 or (isinstance(result, tuple | list) and len(result) == len(outputs)):
+        return ""
+    return f"Return ({', '.join(outputs)}). You returned {_describe(result)}."
+
+
+def dense(x: Any) -> Array:
+    return np.asarray(x.toarray() if sparse.issparse(x) else x, np.float64)
+
+
+def misshapen(name: str, x: Any, shape: tuple[int, ...]) -> str:
+    """A complaint unless `x` is finite numbers of this shape."""
+    if x is None:
+        return f"{name} is missing, or None. Did you return it?"
+    try:
+        x = dense(x)
+    except (TypeError, ValueError):
+        return f"{name} should be numbers of shape {shape}, not {_describe(x)}."
+    if x.shape != shape:
+        return f"{name} has shape {x.shape}, and should have shape {shape}."
+    if not np.isfinite(x).all():
+        return f"{name} holds NaN or infinity. Look for exp of a large number, log(0) or 0 / 0."
+    return ""
+
+
+def difference(yours: Any, right: Any) -> str:
+    """The first way in which one tree of arrays is not the other, or "" if there is none."""
+    for path, leaf in leaves(right):
+        name, x, y = name_of(path), find(yours, right, path), dense(leaf)
+        if message := misshapen(name, x, y.shape) or _wrong_values(name, dense(x), y):
+            return message
+    return ""
+
+
+def _wrong_values(name: str, x: Array, y: Array) -> str:
+    wrong = ~np.isclose(x, y, rtol=1e-7, atol=1e-9)
+    if not wrong.any():
+        return ""
+    worst = np.unravel_index(np.abs(x - y).argmax(), y.shape)
+    place = f"{name}[{', '.join(map(str, worst))}]" if worst else name
+    message = f"{place} is {x[worst]:.8g}, and should be {y[worst]:.8g}."
+    if y.size > 1:
+        message += f" {wrong.sum()} of the {y.size} entries differ."
+    if np.allclose(x, -y):
+        return f"{message} Only the sign is wrong."
+    if np.allclose(2 * x, y) or np.allclose(x, 2 * y):
+        return f"{message} It is out by a factor of exactly 2."
+    if np.ptp(y) > 1e-6 and y[worst] and np.allclose(x, x[worst] / y[worst] * y):
+        return f"{message} Each is {x[worst] / y[worst]:.4g} times what it should be."
+    if np.ptp(y) > 1e-6 and np.ptp(x - y) < 1e-9:
+        return f"{message} Each is off by the same amount, {x[worst] - y[worst]:.4g}."
+    return message
+
+
+def _clearest(report: Report, judge_larger: Callable[[], Failure | None] | None) -> str:
+    """The diagnosis in `report`, or else one from a larger input, if a small one may mislead."""
+    here = _diagnosis(report.mistakes)
+    if judge_larger is None or not any(m.kind in _UNSURE_WHEN_SMALL for m in report.mistakes):
+        return here
+    try:
+        larger = judge_larger()
+    except Exception as error:
+        wrong = ", ".join(m.argument for m in report.mistakes)
+        return (
+            f"The gradient is wrong for {wrong}. Mend this first: on a larger input, with axes of"
+            f" different lengths, your code raises {type(error).__name__}: {error}"
+        )
+    if larger is None or larger.message == here:
+        return here
+    return f"{larger.message}\nThat was found on a larger input, where patterns show better."
+
+
+def _diagnosis(mistakes: Sequence[Mistake]) -> str:
+    """One slip often spoils many gradients. Say each thing once, and `unknown` last."""
+    names = {m.argument for m in mistakes}
+    alike: dict[tuple[str, ...], list[Mistake]] = {}
+    for m in sorted(mistakes, key=lambda m: m.kind == "unknown"):
+        words = [] if m.kind == "unknown" else re.findall(r"[\w.-]*\w", m.message)
+        alike.setdefault((m.kind, *(w for w in words if w not in names)), []).append(m)
+    lines = []
+    for first, *rest in alike.values():
+        same = f" Likewise {', '.join(m.argument for m in rest)}." if rest else ""
+        lines.append(f"{first.argument} ({first.kind}): {first.message}{same}")
+    return "\n".join(lines)
+
+
+def _describe(x: Any) -> str:
+    if isinstance(x, tuple | list):
+        return f"a {type(x).__name__} of {len(x)}"
+    if isinstance(x, np.ndarray):
+        return f"an array of shape {x.shape}"
+    return "None" if x is None else f"a {type(x).__name__}"

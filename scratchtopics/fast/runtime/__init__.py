@@ -1,0 +1,1 @@
+"""What the kernels run on: compilation and its cache, threads, and vector registers."""

@@ -1,0 +1,66 @@
+"""The decorator that every kernel is compiled with."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+
+# Sums may be reordered, which is what lets them be vectorised. The flags that assume away NaN
+# and infinity stay off: a loss that has diverged must still look diverged.
+_FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+_FAST = Path(__file__).parents[1]
+
+
+@cache
+def _digest(file: Path) -> str:
+    """A digest of a file of kernels, and of all that it imports from `fast`.
+
+    Numba drops a cached kernel when its own file changes, but not when a helper from another
+    file does. Putting this into each kernel's name closes that gap.
+    """
+    source = file.read_text(encoding="utf-8")
+    imported = [
+        file.parents[len(dots) - 1] / f"{module.replace('.', '/')}.py"
+        for dots, module in re.findall(r"^from (\.+)([\w.]+) import", source, re.MULTILINE)
+    ]
+    ours = [path for path in imported if path.is_relative_to(_FAST) and path.is_file()]
+    return hashlib.sha256("".join([source, *map(_digest, ours)]).encode()).hexdigest()[:8]
+
+
+class _OptionalCache(FunctionCache):
+    """A full disk, or a file that a power cut left damaged, costs a compilation and no more."""
+
+    def load_overload(self, *args: Any) -> Any:
+        with suppress(Exception):  # unpickling has a dozen ways to fail
+            return super().load_overload(*args)
+
+    def save_overload(self, *args: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*args)
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile on first use, release the GIL, and cache on disk if anywhere is writable."""
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename))
+    options |= {"nogil": True, "error_model": "numpy"}
+    options["no_cfunc_wrapper"] = True  # no C code calls a kernel, so spare the compiler that
+    kernel = numba.njit(**options)(function)
+    with suppress(RuntimeError, OSError):  # a read-only install with no writable home
+        kernel._cache = _OptionalCache(function)  # where `cache=True` would put Numba's own
+    return kernel
+
+
+def jit(function: Callable[..., Any]) -> Any:
+    """A kernel. It cannot allocate, and so need not count references to each row it takes."""
+    return _compile(function, fastmath=_FAST_MATH, _nrt=False)
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A small function compiled into its callers, with its arithmetic in the order written."""
+    return _compile(function, fastmath={"contract"}, _nrt=False, forceinline=True)
