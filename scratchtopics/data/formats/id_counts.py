@@ -5,7 +5,7 @@ In SVMlight that field is a label. In Blei's LDA-C it is the number of pairs.
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +27,11 @@ QUERY_ID = re.compile(r"qid:-?[0-9]+\s*")  # SVMlight's, for ranking
 
 class Documents(NamedTuple):
     leads: list[str]  # each one's first field, or "" if that is a pair too
-    lone_spaces: list[int]  # the numbers of the lines that are one space, which are left out
     line_numbers: Array
     values: Array
     ids: Array
     row_ends: Array
+    lone_spaces: Sequence[int] = ()  # the numbers of the lines of one space, which are left out
 
     def with_lone_spaces(self) -> "Documents":
         """With an empty document for each line that is one space."""
@@ -78,7 +78,7 @@ def read_id_counts(file: TextFile) -> Documents:
     if not leads:
         raise InputError(f"{file.path}: there are no `id:count` pairs in the file")
     arrays = entries.by_row(len(leads), file.path)
-    return Documents(leads, lone_spaces, np.concatenate(line_numbers), *arrays)
+    return Documents(leads, np.concatenate(line_numbers), *arrays, lone_spaces)
 
 
 def _parse_line(line: str) -> tuple[str, str]:
