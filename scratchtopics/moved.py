@@ -13,7 +13,7 @@ _SAME_NAME = {  # (from, to): modules that only changed package
     ("data", "data.formats"): "columns coordinates decoding entries files folders id_counts "
     "json_files npz pair_files readers tables text_tables vectors",
     ("exercises", "exercises.tracks"): "catalogue composed judges stubs",
-    ("exercises", "exercises.grading"): "flags marks supervisor syntax worker",
+    ("exercises", "exercises.grading"): "flags marks supervisor worker",
     ("fast", "fast.runtime"): "jit simd threads",
 }
 _TAKEN_IN = {  # each module, and those whose names it now holds
@@ -23,6 +23,7 @@ _TAKEN_IN = {  # each module, and those whose names it now holds
     "data.downloads": "data.sources",
     "data.formats.coordinates": "data.matrix_market data.uci",
     "data.formats.id_counts": "data.ldac data.svmlight",
+    "exercises.grading.flags": "exercises.syntax",
     "fast.layers": "fast.activations fast.embedding fast.linear",
     "interrupts": "training.interrupts",
     "ops.layers": "ops.activations ops.dropout ops.embedding ops.linear",

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..data import sentence_words
+from ..data.counts import word_totals
 from ..data.formats.pair_files import holds_pairs
-from ..data.matrices import column_totals
 from ..evaluation import top
 from . import console, files, flags, ranking
 
@@ -58,7 +58,7 @@ def _pairs(args: argparse.Namespace) -> dict[str, Any]:
 def _documents(args: argparse.Namespace) -> dict[str, Any]:
     corpus = files.read_documents(args, args.file, args.vocab)
     lengths = corpus.lengths
-    totals = column_totals(corpus.counts)
+    totals = word_totals(corpus.counts)
     return {
         "documents": len(corpus),
         "words": len(corpus.vocab),

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..data.formats.columns import Columns
-from ..data.formats.detection import TABLES, format_by_content, format_by_name
 from ..data.formats.files import FilePath, TextFile, open_bytes
+from ..data.formats.readers import TABLES, format_by_content, format_by_name
 from ..data.formats.tables import head_layout
 from ..data.formats.text_tables import USUAL_NAMES
 from ..errors import InputError

@@ -14,12 +14,13 @@ from ..arrays import Array, Sparse
 from ..errors import InputError
 from .count_frames import column_words, frame_counts, match_by_name
 from .counting import apply_vocabulary, choose_vocabulary, tally
+from .counts import lengths_of
 from .formats.entries import ids_to_columns
 from .formats.files import FilePath
 from .formats.id_counts import guess_first_id
 from .formats.text_tables import read_text_frame
 from .frames import is_frame, is_missing, is_series, one_column
-from .matrices import canonical_counts, row_totals
+from .matrices import canonical_counts
 from .stop_words import ENGLISH
 from .tokeniser import Split, Tokeniser
 from .vocabulary import Vocabulary, as_vocabulary
@@ -140,7 +141,7 @@ class Corpus:
     @property
     def lengths(self) -> Array:
         """The number of tokens in each document."""
-        return row_totals(self.counts)
+        return lengths_of(self.counts)
 
     def __len__(self) -> int:
         return int(self.counts.shape[0])

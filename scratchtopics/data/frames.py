@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from .formats.grids import Grid, Records, cell_text
+from .formats.files import Source
+from .formats.tables import Records, cell_text
 
-FRAME = Grid("the frame", [])  # stands for a frame in errors and warnings
+FRAME = Source("the frame", "row")  # stands for a frame in errors and warnings
 
 
 def is_frame(X: Any) -> bool:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from .counts import lengths_of, word_totals
 from .limits import MAX_COUNT
 
-row_totals, column_totals = lengths_of, word_totals
+row_totals, column_totals = lengths_of, word_totals  # their public names here
 
 SLICE = 2**20  # entries to work on at a time, so that a large matrix is never copied whole
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from .frames import is_frame, one_column
-from .groups import fill_down, filled_down, is_blank, question_key
+from .frames import is_frame, is_missing, one_column
+from .sentences import normalise, sentence_words
 from .text_checks import check
 
 
@@ -116,3 +116,44 @@ def _as_groups(ids: list[Any]) -> Array:
     if not all(isinstance(id_, int) and abs(id_) < 2**63 for id_ in ids):
         return _numbered(ids)
     return np.array(ids, dtype=np.int64)
+
+
+def question_key(question: str) -> str:
+    """One spelling for a question, whatever its case and spacing."""
+    return " ".join(sentence_words(normalise(question).casefold()))
+
+
+def is_blank(cell: Any) -> bool:
+    return not cell.strip() if isinstance(cell, str) else is_missing(cell)
+
+
+def fill_down(questions: list[Any], ids: list[Any] | None) -> list[int]:
+    """Fill, in place, the blanks that merged cells leave. Give the rows that were changed.
+
+    A blank id is the one above, unless the row asks a new question. A blank question is the last
+    one with the same id, or with no ids the one above. Any other blank stays.
+    """
+    filled = []
+    asked: dict[Any, Any] = {}
+    for row, question in enumerate(questions):
+        id_ = ids[row] if ids else 0
+        if ids and row and is_blank(id_) and not is_blank(ids[row - 1]):
+            above = questions[row - 1]
+            if is_blank(question) or question_key(str(question)) == question_key(str(above)):
+                id_ = ids[row] = ids[row - 1]
+                filled.append(row)
+        if is_blank(id_) or not isinstance(id_, str | int | float):
+            continue
+        if not is_blank(question):
+            asked[id_] = question
+        elif id_ in asked:
+            questions[row] = asked[id_]
+            filled.append(row)
+    return sorted(set(filled))
+
+
+def filled_down(n_rows: int) -> str:
+    return (
+        f"a blank question or id is taken for a merged cell; {n_rows:,} such row(s) were "
+        "filled down from above"
+    )

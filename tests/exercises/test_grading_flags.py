@@ -11,8 +11,7 @@ from other_answers import BODIES
 
 from scratchtopics import ops
 from scratchtopics.exercises.attempts import Attempt
-from scratchtopics.exercises.grading.flags import Watcher
-from scratchtopics.exercises.grading.syntax import is_pasted
+from scratchtopics.exercises.grading.flags import Watcher, is_pasted
 from scratchtopics.exercises.tracks.catalogue import catalogue
 
 LINEAR = catalogue()[0]

@@ -2,4 +2,4 @@
 
 from ...moved import forward
 
-forward(__name__, was="detection")
+forward(__name__, was="readers")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ...errors import InputError
 from .decoding import NotText, decoded_blocks
@@ -49,12 +49,31 @@ def plain_name(path: FilePath) -> Path:
     return Path(name.stem) if name.suffix in SUFFIXES else name
 
 
-class TextFile:
+class Source:
+    """Where data comes from, for errors and warnings to point into.
+
+    path  a file's path, or any other name to show
+    unit  what their numbers count: lines, rows, or the items of a JSON list
+    """
+
+    def __init__(self, path: Any, unit: str) -> None:
+        self.path, self.unit = path, unit
+
+    def place(self, number: int) -> str:
+        return f"{self.path}, {self.unit} {number}"
+
+    def error(self, number: int, cause: object) -> InputError:
+        return InputError(f"{self.place(number)}: {cause}")
+
+    def warn(self, number: int, cause: str) -> None:
+        warnings.warn(f"{self.place(number)}: {cause}", stacklevel=2)
+
+
+class TextFile(Source):
     """A text file to be read once, as a pipe must be, after a look at its first lines.
 
     head      up to 100 of its first lines that are not blank, stripped
     announce  is told of any guess at the encoding
-    unit      what the numbers in messages count: lines, or the items of a JSON list
     """
 
     def __init__(
@@ -63,7 +82,7 @@ class TextFile:
         encoding: str | None = None,
         announce: Callable[[str], None] = warnings.warn,
     ) -> None:
-        self.path, self.unit = path, "line"
+        super().__init__(path, "line")
         rest, seen = _blocks(path, encoding, announce), []
         self.head: list[str] = []
         for number, block in rest:
@@ -84,15 +103,6 @@ class TextFile:
         """(line number, stripped line) for each line that is not blank."""
         for first, block in self.blocks:
             yield from filled_lines(first, block)
-
-    def place(self, number: int) -> str:
-        return f"{self.path}, {self.unit} {number}"
-
-    def error(self, number: int, cause: object) -> InputError:
-        return InputError(f"{self.place(number)}: {cause}")
-
-    def warn(self, number: int, cause: str) -> None:
-        warnings.warn(f"{self.place(number)}: {cause}", stacklevel=2)
 
 
 def _blocks(

@@ -9,16 +9,14 @@ from typing import Any
 
 from ...errors import InputError
 from ..frames import FRAME, frame_records, is_frame
-from ..groups import fill_down, filled_down, is_blank, question_key
-from ..pairs import Pairs
+from ..pairs import Pairs, fill_down, filled_down, is_blank, question_key
 from .columns import Columns, plain
-from .detection import TABLES, format_by_name, table_by_content
-from .files import FilePath, TextFile
-from .grids import Records, Source
+from .files import FilePath, Source, TextFile
 from .json_files import json_rows
-from .tables import find_header, head_layout, read_table
+from .readers import TABLES, format_by_name, table_by_content
+from .tables import Grid, Records, find_header, head_layout, read_table
 from .text_tables import USUAL_NAMES as TEXT_NAMES
-from .text_tables import without_total
+from .text_tables import row_records
 from .workbooks import read_workbook
 
 FORMATS = TABLES
@@ -129,12 +127,12 @@ def _open(
     file = TextFile(path, encoding)
     if format is None or format not in FORMATS:
         format = table_by_content(file, columns) or "tsv"
-    return file, _json_records(file, columns) if format == "jsonl" else _records(
-        file, format, columns
-    )
+    if format == "jsonl":
+        return file, _json_records(file, columns)
+    return file, _records(file, format, columns)
 
 
-def _records(file: Source, format: str, columns: Columns) -> Records:
+def _records(file: TextFile | Grid, format: str, columns: Columns) -> Records:
     header, rows, separator = read_table(file, format, columns)
     if header is None and not rows:
         return
@@ -151,8 +149,7 @@ def _records(file: Source, format: str, columns: Columns) -> Records:
             f"{place}: expected `question TAB answer`, optionally `TAB label`, or a header "
             f"that names a question and an answer column, but found {len(names)} field(s)"
         )
-    for number, fields in without_total(file, rows, position["answer"]):
-        yield number, {role: fields[at] for role, at in position.items()}
+    yield from row_records(file, rows, position, "answer")
 
 
 def _json_records(file: TextFile, columns: Columns) -> Records:

@@ -1,22 +1,33 @@
 """Files of rows and columns. The one place that finds a table's separator, quoting and header."""
 
 import csv
+import datetime
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import limits
 from .columns import Columns
-from .files import TextFile
-from .grids import Grid, Row, Source
+from .files import Source, TextFile
+
+Row: TypeAlias = tuple[int, list[str]]  # the line it starts on, and its stripped fields
+Records: TypeAlias = Iterator[tuple[int, dict[str, Any]]]  # line number, and a value for each role
 
 SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}  # in order of preference
 NO_SEPARATOR = "\x1f"  # for a table of one column
 DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\n])"?[\s,;]*', re.IGNORECASE)  # Excel's first line
 QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 N_SAMPLED = 50  # rows in which to look for the header
+
+
+class Grid(Source):
+    """A table that comes already cut into cells, as a sheet does: numbered rows of one width."""
+
+    def __init__(self, path: str, rows: list[Row]) -> None:
+        super().__init__(path, "row")
+        self.rows = rows
 
 
 class Table(NamedTuple):
@@ -37,7 +48,7 @@ class _Malformed(Exception):
     """Its arguments are a line number and a cause."""
 
 
-def read_table(file: Source, format: str, columns: Columns) -> Table:
+def read_table(file: TextFile | Grid, format: str, columns: Columns) -> Table:
     """Split a CSV or TSV file, or take a sheet's cells. A title and blank rows are left out."""
     if isinstance(file, Grid):
         if (header := find_header(file.rows, columns)) is None:
@@ -214,3 +225,12 @@ def _quoted_rows(
             f"this is not valid CSV ({error}); a field that starts with "
             '" must end with it, and have each " inside it doubled',
         ) from None
+
+
+def cell_text(value: Any) -> str:
+    """A cell as a CSV file would hold it: 3.0 is "3", and a date has no time of day."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    elif isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return "" if value is None else str(value).strip()

@@ -9,10 +9,9 @@ from ...errors import InputError
 from .. import limits
 from ..frames import FRAME, columns_of, frame_records
 from .columns import Columns, plain
-from .files import TextFile
-from .grids import Records, Row, Source
+from .files import Source, TextFile
 from .json_files import json_rows
-from .tables import read_table
+from .tables import Grid, Records, Row, read_table
 
 USUAL_NAMES = {"text": ("text",), "label": ("label",), "id": ("id",)}  # an id only marks a header
 NEVER_TEXT = {"", "id", "index", "unnamed0"}  # the last is pandas's index, saved twice
@@ -20,7 +19,7 @@ TOTALS = {"total", "totals", "grandtotal", "sum"}
 
 
 def read_text_table(
-    file: Source, format: str, columns: Columns
+    file: TextFile | Grid, format: str, columns: Columns
 ) -> tuple[list[str], list[str] | None]:
     """The texts, and their labels if there are any."""
     if isinstance(file, TextFile) and format == "jsonl":
@@ -70,7 +69,7 @@ def _documents(file: Source, records: Records) -> tuple[list[str], list[str] | N
     return texts, labels
 
 
-def _records(file: Source, format: str, columns: Columns) -> Records:
+def _records(file: TextFile | Grid, format: str, columns: Columns) -> Records:
     header, rows, _ = read_table(file, format, columns)
     if header is None and not rows:
         return
@@ -86,19 +85,19 @@ def _records(file: Source, format: str, columns: Columns) -> Records:
         if header is None:
             raise columns.missing("text", names, place)
         position["text"] = _only_candidate(names, position, columns, place)
-    for number, fields in without_total(file, rows, position["text"]):
-        yield number, {role: fields[at] for role, at in position.items()}
+    yield from row_records(file, rows, position, "text")
 
 
-def without_total(file: Source, rows: list[Row], text_at: int) -> list[Row]:
-    """Leave out a last row that starts with `Total` and has no other text."""
+def row_records(file: Source, rows: list[Row], position: dict[str, int], main: str) -> Records:
+    """Each row's fields by role, less a last row that starts with `Total` and has no other text."""
     if len(rows) > 1:
         number, fields = rows[-1]
         first = next(filter(None, fields))
-        if len(fields) > 1 and plain(first) in TOTALS and fields[text_at] in ("", first):
+        if len(fields) > 1 and plain(first) in TOTALS and fields[position[main]] in ("", first):
             file.warn(number, "this is taken for a row of totals, and left out")
-            return rows[:-1]
-    return rows
+            rows = rows[:-1]
+    for number, fields in rows:
+        yield number, {role: fields[at] for role, at in position.items()}
 
 
 def _without_lone_header(file: Source, rows: list[Row]) -> list[Row]:

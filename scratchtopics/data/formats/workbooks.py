@@ -11,8 +11,7 @@ from ...errors import InputError
 from .. import limits
 from .columns import Columns
 from .files import FilePath, open_bytes
-from .grids import Grid, Row, cell_text
-from .tables import find_header
+from .tables import Grid, Row, cell_text, find_header
 
 OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
 
