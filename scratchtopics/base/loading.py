@@ -1,6 +1,7 @@
 """From a model file back to a model."""
 
 import math
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,9 @@ def _rebuild(header: dict[str, Any], arrays: Params) -> Estimator:
         raise InputError(f"this scratchtopics has no model {header['model']!r}; try upgrading")
 
     options = {k: tuple(v) if isinstance(v, list) else v for k, v in header["options"].items()}
-    try:
-        model: Estimator = cls(**options)
-    except TypeError as error:
-        raise InputError(f"its options do not fit {cls.__name__} ({error})") from None
+    if unknown := options.keys() - {f.name for f in fields(cls) if f.init}:
+        raise InputError(f"{cls.__name__} has no option {min(unknown)!r}")
+    model: Estimator = cls(**options)
     model._check_options()
     model.vocab = Vocabulary.from_json(header["vocab"])
     zeros = _Zeros(sum(array.size for array in arrays.values()))
