@@ -15,9 +15,7 @@ LAYOUTS = {
 
 def set_threads(monkeypatch, n):
     monkeypatch.setattr("scratchtopics.fast.runtime.threads.N_THREADS", n)
-    monkeypatch.setattr(
-        "scratchtopics.fast.runtime.threads._pace.wants_team", lambda: True
-    )  # if busy too
+    monkeypatch.setattr("scratchtopics.fast.runtime.threads._pace.wants_team", lambda: True)
 
 
 class Inputs:

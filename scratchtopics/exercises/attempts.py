@@ -1,6 +1,7 @@
 """Try one answer on ever larger inputs, and stop at the first that goes wrong."""
 
 import inspect
+import ast
 import os
 import traceback
 import zlib
@@ -22,8 +23,16 @@ Answer = Callable[..., Any]
 
 
 def is_untouched(exercise: Exercise, path: Path) -> bool:
-    with suppress(OSError, UnicodeError):
-        return path.read_text(encoding="utf-8-sig").strip() == exercise.stub.strip()
+    """Imports and signatures are not compared: an earlier release wrote them differently."""
+
+    def code(source: str | bytes) -> list[str]:
+        parts = (
+            s for s in ast.parse(source).body if not isinstance(s, ast.Import | ast.ImportFrom)
+        )
+        return [ast.dump(s) for part in parts for s in getattr(part, "body", [part])]
+
+    with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return code(path.read_bytes()) == code(exercise.stub)
     return False
 
 
