@@ -21,6 +21,7 @@ The letters are the paper's: q is both the question and the inference network, a
 With `mark_shared`, which is not in the paper, s_q depends on the answer too, and so does p(h | q).
 
 `standalone/nasm.py` has the same model with no options. To follow training here, start at `step`.
+Shapes are as in that file, and L counts the samples of h for each pair.
 """
 
 from dataclasses import dataclass

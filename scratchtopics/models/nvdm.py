@@ -15,6 +15,7 @@ and both are trained together to raise a lower bound on log p(v):
     ELBO        = E_q[v . log softmax(h R + b)] - KL(q || p)                       (nvdm.4)
 
 `standalone/nvdm.py` has the same model with no options. To follow training here, start at `step`.
+Shapes: B documents, V words in the vocabulary, K latent units, L samples of h for each document.
 """
 
 from dataclasses import KW_ONLY, dataclass

@@ -14,7 +14,8 @@ Learning raises the statistics of the data and lowers those of the model's own s
     d log p / d W = E_data[h v^T] - E_model[h v^T]                                  (rsm.5)
 
 `standalone/replicated_softmax.py` has the same model with no options. To follow training here,
-start at `step`. The ways of getting E_model are in `training.chains`, and Z is in
+start at `step`, whose `trainer` is in `training.boltzmann`. The ways of getting E_model are in
+`training.chains`: the default is `Tempered`, and the paper's is `Contrastive`. Z is in
 `sampling.enumeration` and `sampling.ais`.
 """
 

@@ -8,6 +8,7 @@ M are never seen. Mean-field guesses p(h = 1 | v) as mu, and each latent word's 
     log p(v)  >= b . v + mu . (W v + D a) + M g(mu) + H(mu) - log Z_{D+M}    (orsm.5)
     d / d W    = mu (v + M nu)^T - E_model[h (v + u)^T]                      (orsm.6)
 
+g(h) = a . h + logsumexp(b + h W) is one word summed out, H is entropy, and Z normalises exp(-E).
 For E_model the paper runs persistent chains. They mix slowly, so here each starts at a document.
 Shapes: B documents, V words in the vocabulary, K units. W is (K, V), a is (K,) and b is (V,).
 """

@@ -2,6 +2,10 @@
 
 Each kind of chain has `draw(params, batch, steps, rng)`, which returns a `Sample` whose weighted
 statistics stand in for the model's expectations at the lengths of the training documents.
+
+The option `method` picks one: "cd" is `Contrastive`, "pcd" `Persistent`, "tempered" `Tempered`
+and "exact" `Enumerated`. The last two return one word's distribution as v, with a length of 1,
+and count the words in `weights`. g(h) is (z.1), in `sampling.conditionals`.
 """
 
 from typing import NamedTuple, Protocol
