@@ -1,8 +1,8 @@
 """Try one answer on ever larger inputs, and stop at the first that goes wrong."""
 
 import inspect
-import ast
 import os
+import re
 import traceback
 import zlib
 from collections.abc import Callable, Sequence
@@ -20,19 +20,17 @@ from .loading import explain, home_of, importable, load_function
 from .verdict import Status, Verdict
 
 Answer = Callable[..., Any]
+_IMPORT_OR_SIGNATURE = re.compile(r"^(?:from|import) .*\n|^def (?s:.*?):\n", re.MULTILINE)
 
 
 def is_untouched(exercise: Exercise, path: Path) -> bool:
     """Imports and signatures are not compared: an earlier release wrote them differently."""
 
-    def code(source: str | bytes) -> list[str]:
-        parts = (
-            s for s in ast.parse(source).body if not isinstance(s, ast.Import | ast.ImportFrom)
-        )
-        return [ast.dump(s) for part in parts for s in getattr(part, "body", [part])]
+    def text(source: str) -> str:
+        return _IMPORT_OR_SIGNATURE.sub("", source).strip()
 
-    with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
-        return code(path.read_bytes()) == code(exercise.stub)
+    with suppress(OSError, UnicodeError):
+        return text(path.read_text(encoding="utf-8-sig")) == text(exercise.stub)
     return False
 
 
