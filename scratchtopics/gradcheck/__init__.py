@@ -6,9 +6,10 @@
 A pass shows that the two agree, not that the forward is right: test that some other way.
 `gradcheck.strategies` makes inputs for Hypothesis, and is the only part that needs it.
 
-To read it in order: `check`, `subject`, `comparison`, `diagnosis`, `patterns`, `probes`.
+To read it in order: `check`, `subject`, `comparison`, `diagnosis`, `patterns`, `probes`,
+and then `culprit`.
 """
 
 from .check import assert_gradients, check_gradients, check_loss
 from .numerical import numerical_gradient
-from .report import Entry, Mistake, Report
+from .report import Culprit, Entry, Mistake, Report

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from .comparison import SINGLE, Precision, compare
+from .comparison import SINGLE, Comparison, Precision, compare
 from .diagnosis import diagnose, malformed
 from .directions import compare_large
 from .evidence import Evidence
-from .report import Mistake, Report
+from .report import Culprit, Mistake, Report
 from .subject import Subject
-from .trees import Path, leaves, name_of
+from .trees import Path, leaves, map_leaves, name_of
 
 TOLERANCE = 1e-6
 LARGE_ARRAY = 1000  # an array with more entries is checked along random directions,
@@ -77,10 +77,10 @@ def check_loss(
 
 
 @np.errstate(all="ignore")  # a NaN is reported, not warned about
-def _check(subject: Subject, tolerance: float) -> Report:
+def _check(subject: Subject, tolerance: float, diagnosing: bool = True) -> Report:
     if not tolerance > 0:
         raise ValueError(f"tolerance must be positive, not {tolerance}")
-    report = Report(tolerance, _forward_mistakes(subject))
+    report = Report(tolerance, _forward_mistakes(subject) if diagnosing else [])
     if any(mistake.kind == "random" for mistake in report.mistakes):
         return report
 
@@ -91,7 +91,7 @@ def _check(subject: Subject, tolerance: float) -> Report:
     # Copied now, in case the backward pass reuses its buffers. A RowGrad becomes the whole table.
     claims = {path: None if g is None else np.array(g, np.float64) for path, g in grads.items()}
 
-    wrong = []
+    wrong, truth = [], {}
     for path, x in leaves(subject.inputs):
         name, claimed = name_of(path), claims[path]
         measure = partial(_measure, subject, path, x, report.tolerance, precision)
@@ -102,6 +102,7 @@ def _check(subject: Subject, tolerance: float) -> Report:
         assert claimed is not None
         evidence = measure(claimed)
         _record(report, evidence)
+        truth[path] = evidence.entries
         if np.isnan(evidence.measured.numerical).any():
             message = (
                 f"a small change in {name} makes the output NaN or infinite: try other inputs."
@@ -111,9 +112,29 @@ def _check(subject: Subject, tolerance: float) -> Report:
             wrong.append(evidence)
 
     order = {name: i for i, name in enumerate(report.errors)}
-    report.mistakes += diagnose(wrong)
+    report.mistakes += diagnose(wrong) if diagnosing else [Mistake(e.name, "", "") for e in wrong]
     report.mistakes.sort(key=lambda m: -1 if m.kind == "mutates" else order[m.argument])
+    if any(mistake.kind != "mutates" for mistake in report.mistakes):
+        report._search = partial(_culprit, subject, truth, report.tolerance, precision)
     return report
+
+
+@np.errstate(all="ignore")
+def _culprit(
+    subject: Subject, truth: dict[Path, Comparison], tolerance: float, precision: Precision
+) -> Culprit | None:
+    from .culprit.search import find_culprit  # here, so that a check that passes does without it
+
+    def measured(path: Path, x: Array) -> Comparison:
+        return _measure(subject, path, x, tolerance, precision, np.zeros(x.shape)).entries
+
+    def passes_on_fresh_inputs() -> bool:
+        rng = np.random.default_rng(0)  # signs and zeros are kept, since the pair may need them
+        inputs = map_leaves(lambda _, x: x * rng.uniform(0.7, 1, x.shape), subject.inputs)
+        return _check(subject.at(inputs, 1), tolerance, diagnosing=False).ok
+
+    whole = {path: truth.get(path) or measured(path, x) for path, x in leaves(subject.inputs)}
+    return find_culprit(subject, whole, passes_on_fresh_inputs)
 
 
 def _forward_mistakes(subject: Subject) -> list[Mistake]:

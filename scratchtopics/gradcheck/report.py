@@ -2,9 +2,13 @@
 
 import math
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..arrays import Array
 
@@ -23,6 +27,51 @@ class Mistake:
     worst: tuple[Entry, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Culprit:
+    """The line at which the backward pass goes wrong."""
+
+    file: str
+    line: int  # numbered as in that file
+    source: str  # the line's text
+    repair: str | None = None  # with which the whole check passes, on fresh inputs too
+    got: Array | None = field(default=None, repr=False)  # what the line gave,
+    expected: Array | None = field(default=None, repr=False)  # and the true gradient, if known
+    change: str | None = field(default=None, repr=False)  # the sort of repair, such as "sign"
+
+    def describe(self, repair: bool = True) -> str:
+        margin = " " * len(str(self.line))
+        lines = [f"{margin}--> {self.file}:{self.line}", f"{self.line} | {self.source}"]
+        lines.append(f"{margin} | {'^' * len(self.source)}")
+        if self.got is not None and self.expected is not None:
+            got, expected = np.atleast_1d(self.got, self.expected)
+            worst = np.sort(np.argsort(-np.abs(got - expected), axis=None, kind="stable")[:3])
+            places = (str([*map(int, np.unravel_index(at, got.shape))]) for at in worst)
+            lines.append(f"{margin} = at         " + "".join(f"{at:>13}" for at in places))
+            for name, values in ("it gives   ", got), ("should give", expected):
+                lines.append(
+                    f"{margin} = {name}" + "".join(f"{x:13.5g}" for x in values.flat[worst])
+                )
+        if repair and self.repair:
+            lines.append(
+                f"{margin} = repair: " + self.repair.replace("\n", f"\n{margin}           ")
+            )
+        return "\n".join(lines)
+
+    __str__ = describe
+
+
+# These kinds guess at a cause. Each is shown only if the repair is of a sort that bears it out.
+_BORNE_OUT_BY = {
+    "time-carry": {"target", "term", "accumulate", "before", "order"},
+    "not-accumulated": {"accumulate", "before", "term"},
+    "mask": {"mask", "factor"},
+    "transposed": {"transpose", "swap", "order"},
+    "block": set(),
+    "unknown": set(),
+}
+
+
 @dataclass(repr=False, eq=False)
 class Report:
     """True if every gradient is right. Print it for a line on each argument."""
@@ -35,6 +84,26 @@ class Report:
     numerical: dict[str, Array] = field(default_factory=dict)  # NaN where it was not measured
     sampled: list[str] = field(default_factory=list)  # checked along random directions
     float32: bool = False  # the pair rounds to float32, so the tolerance is wider
+    _search: Callable[[], Culprit | None] | None = field(default=None, init=False)
+
+    @cached_property
+    def culprit(self) -> Culprit | None:
+        """The faulty line, or None if there is no telling. It is searched for when first needed."""
+        search, self._search = self._search, None
+        return search() if search else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"culprit": self.culprit} | vars(self)
+
+    def supported(self, mistake: Mistake) -> Mistake:
+        """The mistake as it is shown: without a guess at its cause that the culprit contradicts."""
+        culprit, sorts = self.culprit, _BORNE_OUT_BY.get(mistake.kind)
+        if culprit is None or sorts is None or culprit.change in sorts:
+            return mistake
+        if culprit.change is None and sorts:  # no repair speaks against it
+            return mistake
+        message = f"the gradient of {mistake.argument} goes wrong at line {culprit.line}."
+        return Mistake(mistake.argument, "faulty line", message, mistake.worst)
 
     @property
     def ok(self) -> bool:
@@ -51,7 +120,7 @@ class Report:
             for m in mistakes:
                 text = "\n".join([f"{m.kind}: {m.message}", *_side_by_side(m)])
                 lines.append(textwrap.indent(text, " " * 6))
-        return "\n".join(lines)
+        return "\n".join([*lines, "", str(self.culprit)] if self.culprit else lines)
 
     def _repr_html_(self) -> str:
         html = [f"<p><b>{escape(self._title())}</b></p><table>"]
@@ -64,7 +133,8 @@ class Report:
             cells = [f"<code>{escape(name)}</code>", "<b>WRONG</b>" if mistakes else "ok", details]
             row = "".join(f'<td style="text-align:left;vertical-align:top">{c}</td>' for c in cells)
             html.append(f"<tr>{row}</tr>")
-        return "".join(html) + "</table>"
+        line = f"<pre>{escape(str(self.culprit))}</pre>" if self.culprit else ""
+        return "".join(html) + "</table>" + line
 
     def _title(self) -> str:
         why = ", since the pair rounds like float32" if self.float32 else ""
@@ -81,7 +151,13 @@ class Report:
                 notes.append("along random directions")
             if name in self.kinks:
                 notes.append(f"{self.kinks[name]} left out for sitting on a kink")
-            rows.append((name, ", ".join(notes), [m for m in self.mistakes if m.argument == name]))
+            rows.append(
+                (
+                    name,
+                    ", ".join(notes),
+                    [self.supported(m) for m in self.mistakes if m.argument == name],
+                )
+            )
         return rows
 
 

@@ -26,7 +26,7 @@ class Subject:
         self.inputs, self.fixed = map_leaves(_as_float64, inputs), dict(fixed or {})
         if not any(leaves(self.inputs)):
             raise ValueError("there is nothing to check: no arrays were given")
-        self.out = copy(self._run(copy(self.inputs))[0])
+        self.out = copy(self.run(copy(self.inputs))[0])
         self.y = flatten(self.out)
         if not np.isfinite(self.y).all():
             raise ValueError("the forward pass gives NaN or infinity at these inputs")
@@ -37,13 +37,13 @@ class Subject:
         self.rng = np.random.default_rng(np.random.SeedSequence(random_state).spawn(1)[0])
         self.d_out = self.rng.standard_normal(self.y.size) if backward else np.ones(1)
 
-    def _run(self, inputs: Any) -> tuple[Any, Any]:
+    def run(self, inputs: Any) -> tuple[Any, Any]:
         return self.forward(inputs, {name: copy(value) for name, value in self.fixed.items()})
 
     def outputs(self, path: Path, x: Array) -> Array:
         """The outputs, when x takes the place of one input."""
         inputs = map_leaves(lambda p, leaf: np.array(x if p == path else leaf), self.inputs)
-        return flatten(self._run(inputs)[0])
+        return flatten(self.run(inputs)[0])
 
     def change(self, path: Path, x: Array) -> float:
         """How far that moves sum(d_out * out). Subtracting before summing loses fewer digits."""
@@ -51,10 +51,19 @@ class Subject:
 
     def gradients(self, d_out: Array) -> dict[Path, Any]:
         """What the backward pass claims for each input. It may use up its cache."""
-        _, cache = self._run(copy(self.inputs))
+        return self.both_passes(d_out)[1]
+
+    def both_passes(self, d_out: Array) -> tuple[Array, dict[Path, Any]]:
+        """The outputs, in one vector, and `gradients`."""
+        out, cache = self.run(copy(self.inputs))
+        y = flatten(out)
         grads = self.backward(unflatten(d_out, self.out), cache) if self.backward else cache
         grads = _by_name(grads, self.inputs)
-        return {path: find(grads, self.inputs, path) for path, _ in leaves(self.inputs)}
+        return y, {path: find(grads, self.inputs, path) for path, _ in leaves(self.inputs)}
+
+    def at(self, inputs: Any, random_state: int) -> "Subject":
+        """The same pair at other inputs, with another upstream gradient."""
+        return Subject(self.forward, self.backward, inputs, self.fixed, random_state)
 
     @cached_property
     def gradients_of_each_output(self) -> list[dict[Path, Any]]:
@@ -62,7 +71,7 @@ class Subject:
         return [self.gradients(one_hot) for one_hot in np.eye(self.y.size)]
 
     def is_random(self) -> bool:
-        again = (flatten(self._run(copy(self.inputs))[0]) for _ in range(3))
+        again = (flatten(self.run(copy(self.inputs))[0]) for _ in range(3))
         allowed = 100 * np.finfo(self._coarsest(self.out)).eps * np.abs(self.y).max(initial=0)
         return not all(
             y.shape == self.y.shape and (abs(y - self.y) <= allowed).all() for y in again
@@ -90,7 +99,7 @@ class Subject:
             def nudge(_: Path, x: Array) -> Array:
                 return np.asarray(x * (1 + by * self.rng.standard_normal(x.shape)))
 
-            return np.abs(flatten(self._run(map_leaves(nudge, self.inputs))[0]) - self.y)
+            return np.abs(flatten(self.run(map_leaves(nudge, self.inputs))[0]) - self.y)
 
         responsive = moved(1e-4) > 1e-6 * np.abs(self.y)
         stuck = responsive & (moved(1e-11) == 0)
