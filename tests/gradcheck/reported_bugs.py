@@ -362,9 +362,9 @@ def emb_b(grad, cache):
     g_proj = e.T @ grad
     g_e = grad @ proj.T
     g_table = np.zeros_like(table)
-    g_table[ids] += g_e  # BUG: np.add.at(g_table, ids, g_e)
+    np.add.at(g_table, np.sort(ids), g_e)  # BUG: np.add.at(g_table, ids, g_e)
     return g_table, g_proj
-case("repeated_ids_fancy_add", emb_f, emb_b, [(5, 3), (3, 2)], lambda r: dict(ids=np.array([1, 4, 1, 0, 4, 2])))
+case("embedding_ids_sorted_alone", emb_f, emb_b, [(5, 3), (3, 2)], lambda r: dict(ids=np.array([1, 4, 1, 0, 4, 2])))
 
 def w2v_f(centerVec, outsideVecs, o, neg):
     pos, ns = sigmoid(outsideVecs[o] @ centerVec), sigmoid(-outsideVecs[neg] @ centerVec)
