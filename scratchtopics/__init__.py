@@ -14,7 +14,13 @@ _EXPORTS: dict[str, list[str]] = {
     "errors": ["InputError"],
     "evaluation": ["Evaluation", "Retrieval", "ranking_metrics"],
     "exercises": [],
-    "gradcheck": ["assert_gradients", "check_gradients", "numerical_gradient"],
+    "gradcheck": [
+        "assert_gradients",
+        "check_gradients",
+        "check_layer",
+        "check_loss",
+        "numerical_gradient",
+    ],
     "models": [
         "LDA",
         "NASM",
@@ -45,7 +51,13 @@ if TYPE_CHECKING:
     from .data import Corpus, Pairs, datasets, read_corpus, read_pairs
     from .errors import InputError
     from .evaluation import Evaluation, Retrieval, ranking_metrics
-    from .gradcheck import assert_gradients, check_gradients, numerical_gradient
+    from .gradcheck import (
+        assert_gradients,
+        check_gradients,
+        check_layer,
+        check_loss,
+        numerical_gradient,
+    )
     from .models import (
         LDA,
         NASM,

@@ -2,20 +2,26 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
+from .calling import method
 from .comparison import SINGLE, Comparison, Precision, compare
+from .constants import is_numeric, promoted, sort_arguments
 from .diagnosis import diagnose, malformed
 from .directions import compare_large
 from .evidence import Evidence
+from .layers import Layer
+from .naming import by_name
 from .report import Culprit, Mistake, Report
 from .subject import Subject
-from .trees import Path, leaves, map_leaves, name_of
+from .trees import Path, copy, leaves, map_leaves, name_of
 
 TOLERANCE = 1e-6
 LARGE_ARRAY = 1000  # an array with more entries is checked along random directions,
@@ -38,13 +44,35 @@ def check_gradients(
     `grads` is a dict by the forward's parameter names, a tuple in their order, or one array. An
     argument or `out` may be an array, or a dict, tuple or list of them. `fixed` holds what has no
     gradient, such as ids, masks and noise. Small arguments get the most exact diagnosis.
+
+    A key may also be `dW` or `grad_W` for `W`. Integers and settings for which no gradient is
+    returned are constants: a tuple may skip them, or hold None.
     """
 
-    def run(inputs: dict[str, Any], fixed: dict[str, Any]) -> tuple[Any, Any]:
-        return _pair(forward(*inputs.values(), **fixed), "(out, cache)")
+    arguments, keywords = dict(zip(_parameter_names(forward, len(args)), args)), dict(fixed or {})
 
-    inputs = dict(zip(_parameter_names(forward, len(args)), args))
-    return _check(Subject(run, backward, inputs, fixed, random_state), tolerance)
+    def call(given: Mapping[str, Any]) -> tuple[Any, Any]:
+        result = forward(*(given[n] for n in arguments), **{n: given[n] for n in keywords})
+        return _pair(result, "(out, cache)")
+
+    if twice := arguments.keys() & keywords:
+        raise TypeError(f"{', '.join(twice)} is given both as an argument and in `fixed`")
+    with np.errstate(all="ignore"):
+        places, names = sort_arguments(lambda a: call(a | copy(keywords)), backward, arguments)
+    inputs = {name: value for name, value in arguments.items() if name not in names}
+    # A forward pass may keep notes in its settings, such as running means. That is no mistake.
+    settings = {n: arguments[n] for n in names if not isinstance(arguments[n], np.ndarray)}
+    constants = {name: arguments[name] for name in names if name not in settings}
+
+    def run(inputs: dict[str, Any], fixed: dict[str, Any]) -> tuple[Any, Any]:
+        return call(inputs | fixed | (settings and deepcopy(settings)))
+
+    def without_constants(d_out: Any, cache: Any) -> Any:
+        grads = by_name(backward(d_out, cache), places)
+        return {name: gradient for name, gradient in grads.items() if name not in names}
+
+    back = without_constants if names else backward
+    return _check(Subject(run, back, inputs, keywords | constants, random_state), tolerance)
 
 
 def assert_gradients(
@@ -59,21 +87,65 @@ def assert_gradients(
 
 def check_loss(
     loss_and_grads: Callable[..., Any],
-    params: Mapping[str, Any],
+    params: Mapping[str, Any] | Sequence[Any] | Array,
     *,
+    args: Any = (),
     fixed: Mapping[str, Any] | None = None,
     tolerance: float = TOLERANCE,
     random_state: int | None = 0,
 ) -> Report:
-    """Check a whole model, in float64: `loss, grads = loss_and_grads(params, **fixed)`."""
+    """Check a whole model, in float64: `loss, grads = loss_and_grads(params, *args, **fixed)`.
+
+    `params` is a dict, a list or tuple of arrays, or one vector, and `grads` has the same form.
+    """
+    extra = {f"args[{i}]": a for i, a in enumerate(args if isinstance(args, tuple) else (args,))}
+    is_dict = isinstance(params, Mapping)
+    if (
+        isinstance(params, tuple)
+        and not hasattr(params, "_fields")
+        and all(map(np.isscalar, params))
+    ):
+        params = np.array(params)
 
     def run(inputs: dict[str, Any], fixed: dict[str, Any]) -> tuple[Any, Any]:
-        loss, grads = _pair(loss_and_grads(inputs, **fixed), "(loss, grads)")
+        given = [inputs if is_dict else inputs["params"], *(fixed[name] for name in extra)]
+        keywords = {name: value for name, value in fixed.items() if name not in extra}
+        loss, grads = _pair(loss_and_grads(*given, **keywords), "(loss, grads)")
         if np.ndim(loss):
             raise ValueError(f"the loss must be one number, not an array of shape {np.shape(loss)}")
-        return loss, grads
+        return loss, grads if is_dict else {"params": grads}
 
-    return _check(Subject(run, None, params, fixed, random_state), tolerance)
+    inputs = params if isinstance(params, Mapping) else {"params": params}
+    return _check(Subject(run, None, inputs, {**extra, **(fixed or {})}, random_state), tolerance)
+
+
+def check_layer(
+    layer: Any,
+    x: Any,
+    *more: Any,
+    fixed: Mapping[str, Any] | None = None,
+    gradients: Mapping[str, str | None] | None = None,
+    tolerance: float = TOLERANCE,
+    random_state: int | None = 0,
+) -> Report:
+    """Check an object with `forward(x, *more, **fixed)` and `backward`. It is never changed.
+
+    Its parameters and their gradients are found by their names, such as `W` with `dW`, `grad_W` or
+    `grads["W"]`. `gradients` pairs any others, as in `{"W": "slope"}`; None marks a constant.
+    """
+    names = _parameter_names(method(layer, "forward"), 1 + len(more))
+    inputs = {
+        name: promoted(value) if is_numeric(value, "f") and np.iterable(value) else value
+        for name, value in zip(names, (x, *more))
+    }
+    with np.errstate(all="ignore"):
+        adapted = Layer(layer, inputs, dict(fixed or {}), gradients or {})
+    report = _check(adapted.subject(random_state), tolerance)
+    for i, mistake in enumerate(report.mistakes):
+        name = mistake.argument
+        if mistake.kind == "missing" and name not in adapted.places | adapted.rates:
+            report.mistakes[i] = replace(mistake, message=adapted.advice(name))
+    return report
 
 
 @np.errstate(all="ignore")  # a NaN is reported, not warned about
@@ -88,8 +160,7 @@ def _check(subject: Subject, tolerance: float, diagnosing: bool = True) -> Repor
     precision = subject.precision(grads)
     report.float32 = precision is SINGLE
     report.tolerance = max(tolerance, precision.tolerance)
-    # Copied now, in case the backward pass reuses its buffers. A RowGrad becomes the whole table.
-    claims = {path: None if g is None else np.array(g, np.float64) for path, g in grads.items()}
+    claims = {path: None if g is None else np.asarray(g, np.float64) for path, g in grads.items()}
 
     wrong, truth = [], {}
     for path, x in leaves(subject.inputs):
@@ -97,6 +168,8 @@ def _check(subject: Subject, tolerance: float, diagnosing: bool = True) -> Repor
         measure = partial(_measure, subject, path, x, report.tolerance, precision)
         report.errors[name] = math.inf
         if mistake := malformed(name, x, claimed, measure):
+            if claimed is None and diagnosing and (advice := subject.naming_advice(path)):
+                mistake = replace(mistake, message=f"no gradient was returned for {name}. {advice}")
             report.mistakes.append(mistake)
             continue
         assert claimed is not None

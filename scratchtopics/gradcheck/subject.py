@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from .comparison import DOUBLE, SINGLE, Precision
+from .naming import advice_on_keys, by_name
 from .trees import Path, copy, find, flatten, leaves, map_leaves, name_of, unflatten
 
 
@@ -55,11 +56,20 @@ class Subject:
 
     def both_passes(self, d_out: Array) -> tuple[Array, dict[Path, Any]]:
         """The outputs, in one vector, and `gradients`."""
+        y, grads = self._named_gradients(d_out)
+        found = {path: find(grads, self.inputs, path) for path, _ in leaves(self.inputs)}
+        # Copied, in case the backward pass reuses its buffers. A RowGrad becomes the whole table.
+        return y, {path: None if g is None else np.array(g) for path, g in found.items()}
+
+    def naming_advice(self, path: Path) -> str:
+        """If a missing gradient may be there under another name, what to do about it."""
+        return advice_on_keys(self._named_gradients(self.d_out)[1], self.inputs, path)
+
+    def _named_gradients(self, d_out: Array) -> tuple[Array, Mapping[str, Any]]:
         out, cache = self.run(copy(self.inputs))
         y = flatten(out)
         grads = self.backward(unflatten(d_out, self.out), cache) if self.backward else cache
-        grads = _by_name(grads, self.inputs)
-        return y, {path: find(grads, self.inputs, path) for path, _ in leaves(self.inputs)}
+        return y, by_name(grads, self.inputs)
 
     def at(self, inputs: Any, random_state: int) -> "Subject":
         """The same pair at other inputs, with another upstream gradient."""
@@ -109,22 +119,6 @@ class Subject:
     def _coarsest(tree: Any) -> Any:
         single = any(getattr(leaf, "dtype", None) == np.float32 for _, leaf in leaves(tree))
         return np.float32 if single else np.float64
-
-
-def _by_name(grads: Any, inputs: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Gradients come as a dict by name, a tuple in argument order, or bare for one argument."""
-    name, first = next(iter(inputs.items()))
-    alone = len(inputs) == 1
-    if isinstance(grads, Mapping):
-        bare = alone and isinstance(first, Mapping) and name not in grads
-    elif isinstance(grads, tuple | list):
-        bare = alone and isinstance(first, tuple | list) and len(grads) == len(first)
-        bare = bare and (len(grads) > 1 or not isinstance(grads[0], tuple | list))
-    else:
-        bare = True
-    if bare:
-        return {name: grads}
-    return grads if isinstance(grads, Mapping) else dict(zip(inputs, grads))
 
 
 def _as_float64(path: Path, leaf: Any) -> Array:

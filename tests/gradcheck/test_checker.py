@@ -72,7 +72,7 @@ def test_each_kind_of_mistake_is_named(spoil, kind, words):
     assert not report.ok and not report
     assert found(report) == [("W", kind)]
     assert words in report.mistakes[0].message
-    assert "FAILED" in str(report) and report.mistakes[0].message in str(report)
+    assert "FAILED" in str(report) and report.supported(report.mistakes[0]).message in str(report)
     assert report.errors["W"] > 1e-6 > report.errors["x"]
 
 
