@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import exercises
+from ..errors import InputError
 from ..exercises import checking
 from ..exercises.course import in_tracks
 from ..exercises.grading import marking
@@ -40,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only this track; may be repeated",
     )
     add("list start grade", "--extra", metavar="FOLDER", help="a lecturer's own exercises")
+    add(
+        "check",
+        "--debug",
+        action="store_true",
+        help="call your function once on the failing input, so that print and breakpoint() work",
+    )
     add("hint", "--level", type=int, metavar="N", help="which hint, from 1 [the next]")
     add("train", "--epochs", type=int, metavar="N", help="passes over the data")
     add("grade", "--seed", type=int, metavar="N", help="the whole class's seed [each manifest's]")
@@ -95,14 +102,18 @@ def _start(args: argparse.Namespace) -> None:
 
 def _check(args: argparse.Namespace) -> None:
     """show your progress, and what is wrong; exits 1 until all pass"""
-    result = exercises.check(args.name, dir=args.dir, track=args.track, time_limit=args.time_limit)
+    if args.debug and args.json:
+        raise InputError("--debug lets your code print, so it cannot go with --json")
+    result = exercises.check(
+        args.name, dir=args.dir, track=args.track, time_limit=args.time_limit, debug=args.debug
+    )
     console.show(args, result.to_json(), [result])
     if not result.ok:
         raise SystemExit(NOT_ALL_PASSED)
 
 
 def _hint(args: argparse.Namespace) -> None:
-    """give the next hint"""
+    """give the next hint; the last is a repair of your own code"""
     console.report(exercises.hint(args.name, args.level, dir=args.dir))
 
 

@@ -7,16 +7,19 @@ import traceback
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
-from functools import wraps
+from dataclasses import dataclass, field, replace
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .debugging import call_once, untraced
 from .exercise import SIZES, Exercise, Failure
 from .limits import OutOfTime, Printed, quiet, within
 from .loading import explain, home_of, importable, load_function
+from .locating import locate
+from .overwriting import Overwrites
 from .verdict import Status, Verdict
 
 Answer = Callable[..., Any]
@@ -40,7 +43,10 @@ class Attempt:
     seconds: float
     secret: Sequence[int] = ()  # changes the inputs. Without it they are the same each time
     around_call: Callable[[], AbstractContextManager[Any]] = nullcontext
+    locates: bool = False  # search for the faulty line, after the clock has stopped
+    debugs: bool = False  # then make the last call again, with no limit and nothing captured
 
+    _last_input: tuple[int, int] = field(default=(SIZES[0], 0), init=False)  # (size, which try)
     _printed: Printed = field(default_factory=Printed, init=False)
     _last_call: tuple[Answer, Any, Any] | None = field(default=None, init=False)
 
@@ -56,10 +62,23 @@ class Attempt:
         return self._verdict(lambda: answer, home_of(answer))
 
     def _verdict(self, load: Callable[[], Answer], home: Path) -> Verdict:
+        if not self.debugs:
+            return self._quiet_verdict(load, home)
+        with untraced():
+            verdict = self._quiet_verdict(load, home)
+        call_once(load, lambda answer: self._judge(answer, *self._last_input))
+        return replace(verdict, printed="")
+
+    def _quiet_verdict(self, load: Callable[[], Answer], home: Path) -> Verdict:
         name = self.exercise.name
+
+        def work() -> tuple[Answer, Failure | None]:
+            answer = load()
+            return answer, self._first_failure(answer)
+
         try:
             with quiet(self._printed):
-                failure = within(self.seconds, lambda: self._first_failure(load()))
+                answer, failure = within(self.seconds, work)
         except KeyboardInterrupt:
             raise
         except NotImplementedError as error:
@@ -69,7 +88,12 @@ class Attempt:
             return Verdict(name, status, message, self._last_inputs(), self._printed.text)
         if failure is None:
             return Verdict(name, "passed")
-        return Verdict(name, "failed", failure.message, failure.inputs, self._printed.text)
+        message, culprit, printed = failure.message, None, self._printed.text
+        if self.locates:
+            message, culprit = locate(failure, partial(self._at_full_size, answer, failure))
+        return Verdict(
+            name, "failed", message, failure.inputs, printed, (), failure.values, culprit
+        )
 
     def _first_failure(self, answer: Answer) -> Failure | None:
         @wraps(answer)
@@ -78,13 +102,33 @@ class Attempt:
             with self.around_call():
                 return answer(*args, **kwargs)
 
-        name = zlib.crc32(self.exercise.name.encode())
         for size in SIZES:
             for i in range(self.exercise.tries):
-                rng = np.random.default_rng([name, size, i, len(self.secret), *self.secret])
-                if (failure := self.exercise.judge(watched, rng, size)) is not None:
+                self._last_input, yours = (size, i), Overwrites(watched)
+                if (failure := self._judge(yours.spy(), size, i)) is not None:
+                    return failure
+                if yours.places and (failure := self._forbidden(yours)) is not None:
                     return failure
         return None
+
+    def _forbidden(self, yours: Overwrites) -> Failure | None:
+        """An answer may write only where the library's own solution does."""
+        if self.exercise.in_place:
+            return None
+        if self.exercise.solution is None:
+            return yours.failure(allowed=[])
+        library = Overwrites(self.exercise.solution)
+        self._judge(library.spy(), *self._last_input)
+        return yours.failure(allowed=library.places)
+
+    def _judge(self, answer: Answer, size: int, i: int) -> Failure | None:
+        """On the same input whenever `size` and `i` are the same."""
+        name = zlib.crc32(self.exercise.name.encode())
+        rng = np.random.default_rng([name, size, i, len(self.secret), *self.secret])
+        return self.exercise.judge(answer, rng, size)
+
+    def _at_full_size(self, answer: Answer, failure: Failure) -> Failure | None:
+        return failure if self._last_input[0] == SIZES[-1] else self._judge(answer, SIZES[-1], 0)
 
     def _blame(self, error: BaseException, home: Path) -> tuple[Status, str]:
         if isinstance(error, OutOfTime):

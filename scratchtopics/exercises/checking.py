@@ -1,7 +1,7 @@
 """How far a student has got."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..base.storage import PathLike
@@ -69,14 +69,24 @@ def check(
     dir: PathLike | None = None,
     track: str | Sequence[str] | None = None,
     time_limit: float = TIME_LIMIT,
+    debug: bool = False,
 ) -> Progress | Verdict:
-    """Check the folder or a track, the file of one exercise, or a `function` that answers it."""
+    """Check the folder or a track, the file of one exercise, or a `function` that answers it.
+
+    With `debug`, the answer is then called once on the input that failed, with no time limit and
+    nothing captured, so that `print` and `breakpoint()` work.
+    """
     require_seconds(time_limit)
+    if debug and name is None:
+        raise InputError("name the one exercise to debug")
     if name is None and function is None:
         workspace = Workspace.open(dir)
         tracks: dict[str, list[Verdict]] = {}
+        any_wrong = False  # only the first is shown in full, so only its line is searched for
         for exercise in in_tracks(workspace.exercises(), as_tracks(track)):
-            verdict = Attempt(exercise, time_limit).of_file(workspace.file(exercise))
+            attempt = Attempt(exercise, time_limit, locates=not (any_wrong or exercise.is_hunt))
+            verdict = _without_repair(attempt.of_file(workspace.file(exercise)))
+            any_wrong = any_wrong or verdict.is_wrong
             tracks.setdefault(exercise.track, []).append(verdict)
         return Progress(tracks)
 
@@ -85,8 +95,18 @@ def check(
     if track is not None:
         raise InputError("check one exercise or a track, not both")
     workspace, exercise = find(name, function, dir)
-    attempt = Attempt(exercise, time_limit)
+    attempt = Attempt(exercise, time_limit, locates=not (debug or exercise.is_hunt), debugs=debug)
+    return _without_repair(try_one(attempt, workspace, function))
+
+
+def try_one(attempt: Attempt, workspace: Workspace, function: Answer | None) -> Verdict:
     if function is not None:
         return attempt.of_function(function)
     # A bug hunt begins with the diagnosis of the file as it was handed out.
-    return attempt.of_file(workspace.file(exercise), even_untouched=True)
+    return attempt.of_file(workspace.file(attempt.exercise), even_untouched=True)
+
+
+def _without_repair(verdict: Verdict) -> Verdict:
+    """The repair is the last hint, so no check gives it away."""
+    culprit = verdict.culprit and replace(verdict.culprit, repair=None, change=None)
+    return replace(verdict, culprit=culprit)

@@ -6,6 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..gradcheck import Report
+
+GIVEN = "<given"  # begins the file name of code that an exercise compiles for itself
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -13,6 +17,8 @@ class Failure:
 
     message: str  # the diagnosis, in words that a student can act on
     inputs: Mapping[str, Any] = field(default_factory=dict)  # that show it, by argument name
+    values: str = ""  # a few that the answer gave, beside those that it should have given
+    report: Report | None = None  # of a failed gradient check, which can look for the faulty line
 
 
 # judge(answer, rng, size) tries the student's function on one random input, and returns None if
@@ -36,3 +42,4 @@ class Exercise:
     # Differentiating numerically is flagged in an answer, unless it is what the exercise asks for.
     asks_for_differences: bool = False
     is_hunt: bool = False  # the stub is the library's code with one mistake, so it looks pasted
+    in_place: bool = False  # an answer may write into its arguments

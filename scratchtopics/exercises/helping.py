@@ -5,30 +5,47 @@ from typing import TYPE_CHECKING
 
 from ..base.storage import PathLike
 from ..errors import InputError
-from .attempts import Answer
-from .checking import find
+from .attempts import Answer, Attempt
+from .checking import TIME_LIMIT, find, try_one
 from .course import require_whole
 from .loading import explain, home_of, importable, load_function
+from .verdict import shown
 from .workspace import Text, Workspace
 
 if TYPE_CHECKING:
     from .swapping import Curves
 
 
-def hint(name: str, level: int | None = None, *, dir: PathLike | None = None) -> Text:
-    """The next hint each time, or the one at `level`, counting from 1."""
-    workspace = Workspace.open(dir)
-    exercise = workspace.exercise(name)
+def hint(
+    name: str,
+    level: int | None = None,
+    *,
+    dir: PathLike | None = None,
+    function: Answer | None = None,
+) -> Text:
+    """The next hint each time, or the one at `level`, counting from 1.
+
+    After the exercise's own hints comes the repair of the file as it now is, or of `function`.
+    """
+    workspace, exercise = find(name, function, dir)
     n = len(exercise.hints)
-    if n == 0:
-        return Text(f"{exercise.name} has no hints.")
     if level is None:
-        level = workspace.hints[exercise.name] = min(workspace.hints.get(exercise.name, 0) + 1, n)
+        workspace = Workspace.open(dir)  # which keeps the count
+        level = min(workspace.hints.get(exercise.name, 0) + 1, n + 1)
+        workspace.hints[exercise.name] = level
         workspace.save()
     require_whole("the level", level, least=1)
-    if level > n:
-        raise InputError(f"the hints for {exercise.name} go up to level {n}")
-    return Text(f"Hint {level} of {n}: {exercise.hints[level - 1]}")
+    if level > n + 1:
+        raise InputError(f"the hints for {exercise.name} go up to level {n + 1}")
+    if level <= n:
+        return Text(f"Hint {level} of {n}: {exercise.hints[level - 1]}")
+
+    verdict = try_one(Attempt(exercise, TIME_LIMIT, locates=True), workspace, function)
+    if verdict.culprit and verdict.culprit.repair:
+        return Text(f"Last hint, for your code as it is:\n{shown(verdict.culprit, repair=True)}")
+    why = "Your code passes." if verdict.ok else "No repair was found for your code as it is."
+    again = f"Hint {n} of {n}: {exercise.hints[-1]}" if n else f"{exercise.name} has no hints."
+    return Text(f"{why}\n{again}")
 
 
 def solution(name: str, *, dir: PathLike | None = None) -> Text:

@@ -3,12 +3,13 @@
 import ctypes
 import io
 import math
+import pdb
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -61,7 +62,12 @@ class Printed(io.TextIOBase):
 @contextmanager
 def quiet(printed: Printed) -> Iterator[None]:
     """Collect the output, give no input, and hide NumPy's warnings: a judge reports a NaN."""
-    stdin, sys.stdin = sys.stdin, io.StringIO()
+
+    def skip(*_: Any, **__: Any) -> None:
+        printed.write("(a breakpoint was skipped: to stop there, check with --debug)\n")
+
+    before = sys.stdin, sys.breakpointhook, pdb.set_trace
+    sys.stdin, sys.breakpointhook, pdb.set_trace = io.StringIO(), skip, skip
     try:
         with (
             redirect_stdout(printed),  # type: ignore[type-var]
@@ -72,4 +78,4 @@ def quiet(printed: Printed) -> Iterator[None]:
             warnings.simplefilter("ignore")
             yield
     finally:
-        sys.stdin = stdin
+        sys.stdin, sys.breakpointhook, pdb.set_trace = before

@@ -1,12 +1,15 @@
 """What became of one answer, and how that reads."""
 
+import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import fill, indent
 from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import issparse
+
+from ..gradcheck.report import Culprit
 
 Status = Literal["passed", "failed", "error", "over limit", "not started", "missing"]
 
@@ -21,6 +24,8 @@ class Verdict:
     inputs: Mapping[str, Any] = field(default_factory=dict)  # the smallest that went wrong
     printed: str = ""  # by the answer, on those inputs
     flags: tuple[str, ...] = ()  # only `grade` looks for these
+    values: str = ""  # a few that it gave on those inputs, beside those expected
+    culprit: Culprit | None = None  # the faulty line. `check` leaves its repair to `hint`
 
     @property
     def ok(self) -> bool:
@@ -31,17 +36,28 @@ class Verdict:
         return self.status in ("failed", "error", "over limit")
 
     def to_json(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("name", "status", "message", "flags")}
+        record = {key: getattr(self, key) for key in ("name", "status", "message", "flags")}
+        if self.values:
+            record["values"] = self.values
+        if self.culprit:
+            record["culprit"] = {k: getattr(self.culprit, k) for k in ("file", "line", "source")}
+        return record
 
     def __repr__(self) -> str:
         inputs = "\n".join(line for item in self.inputs.items() for line in _assignments(*item))
         parts = [
             self.message,
+            f"The faulty line, found at full size:\n{shown(self.culprit)}" if self.culprit else "",
             inputs and f"The smallest input that shows it:\n{indent(inputs, '  ')}",
+            self.values and f"On that input:\n{indent(self.values, '  ')}",
             self.printed and f"Your code printed:\n{indent(self.printed.rstrip(), '  ')}",
         ]
         body = indent("\n\n".join(filter(None, parts)), "  ")
         return f"{self.name}: {self.status}\n{body}".rstrip()
+
+
+def shown(culprit: Culprit, repair: bool = False) -> str:
+    return indent(replace(culprit, file=os.path.basename(culprit.file)).describe(repair), "  ")
 
 
 def _assignments(name: str, value: Any) -> Iterator[str]:

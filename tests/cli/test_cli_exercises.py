@@ -67,11 +67,33 @@ def test_grade_prints_only_the_marks(run):
         "start work --seed 1",
         "start work/linear.py",
         "grade x",
+        "check --debug --dir work",
+        "check linear --debug --json --dir work",
     ],
 )
 def test_wrong_input_is_one_line(run, line):
     result = run(line, 2)
     assert not result.out and result.err.count("\n") == 1
+
+
+def test_debug_stops_once_in_pdb_and_the_clock_does_not_run(run, tmp_path):
+    Path("work/linear.py").write_text(
+        "def linear_backward(d_y, cache):\n"
+        "    print('called')\n"
+        "    breakpoint()\n"
+        "    return {'x': d_y @ cache.W.T, 'W': cache.x.T @ d_y, 'b': -d_y.sum(0)}\n"
+    )
+    line = "-m scratchtopics exercises check linear --debug --time-limit 0.5 --dir"
+    done = subprocess.run(
+        [sys.executable, *line.split(), tmp_path / "work"],
+        input="import time; time.sleep(0.6)\np 'shape', d_y.shape\nc\n",
+        cwd=Path(st.__file__).parents[1],
+        env=os.environ | {"PYTHONBREAKPOINT": ""},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and done.stdout.count("called") == 1
+    assert "(Pdb) ('shape', (1, 1))" in done.stdout and "linear: failed" in done.stdout
 
 
 def test_check_loads_nothing_slow(run, tmp_path):

@@ -150,7 +150,7 @@ def test_hints_go_up_a_level_each_time():
     for text in [*hints, hints[-1]]:
         assert repr(hint("linear")).endswith(text)
     assert hint("linear", 1).endswith(hints[0])
-    for level in 0, len(hints) + 1:
+    for level in 0, len(hints) + 2:
         with pytest.raises(InputError, match="level"):
             hint("linear", level)
 

@@ -54,7 +54,7 @@ def main() -> None:
             watcher = Watcher(exercise, path)
             verdict = Attempt(exercise, job.seconds, [job.secret], watcher.one_call).of_file(path)
             if verdict.ok or verdict.is_wrong:
-                verdict = replace(verdict, flags=watcher.flags())
+                verdict = replace(verdict, flags=watcher.flags(), values="")
             record = verdict.to_json() | {
                 "message": verdict.message[:LONGEST_MESSAGE],
                 # Whatever the answer left running or allocated must not weigh on the next one.

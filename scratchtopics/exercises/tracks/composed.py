@@ -4,12 +4,14 @@ Only forward passes are written here, so there is no solution to look up. An ans
 by finite differences alone.
 """
 
+import linecache
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..exercise import Exercise
+from ..exercise import GIVEN, Exercise
 from .judges import gradient_judge
 
 # {z} is a step's input, and {c} a constant that the seed draws.
@@ -94,7 +96,10 @@ def _exercise(
         kept=", ".join(kept),
     )
     namespace: dict[str, Any] = {"__name__": __name__}
-    exec(compile(stub, f"{name}.py", "exec"), namespace)  # our own text, from the menus above
+    # The search for a faulty line reads the forward pass, so its text is put where source is found.
+    file = f"{GIVEN} {name} {zlib.crc32(stub.encode()):x}>"
+    linecache.cache[file] = len(stub), None, stub.splitlines(keepends=True), file
+    exec(compile(stub, file, "exec"), namespace)  # our own text, from the menus above
 
     def make_inputs(rng: np.random.Generator, size: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
         n = {"V": size, "I": size + 1, "H": size + 2, "B": size + 3, "T": size}

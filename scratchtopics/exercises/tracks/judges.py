@@ -21,6 +21,7 @@ MakeInputs = Callable[[np.random.Generator, int], Inputs]
 
 # These can fit by accident when there are few numbers, or when two axes have one length.
 _UNSURE_WHEN_SMALL = {"unknown", "scale", "block", "shape", "transposed"}
+_MOST_VALUES = 4
 
 
 def gradient_judge(
@@ -42,7 +43,12 @@ def gradient_judge(
         with np.errstate(all="ignore"):
             report = check_gradients(forward, answer, *args, fixed=fixed, random_state=seed)
         larger = partial(judge, answer, rng, SIZES[-1]) if size < SIZES[-1] else None
-        return None if report.ok else Failure(_clearest(report, larger), shown)
+        if report.ok:
+            return None
+        names = {mistake.argument for mistake in report.mistakes}
+        wrong = {name: x for name, x in report.numerical.items() if name in names}
+        values = side_by_side(report.claimed, wrong)
+        return Failure(_clearest(report, larger), shown, values, report)
 
     return judge
 
@@ -67,8 +73,11 @@ def value_judge(
         message = unlike(solution)
         if not message or (also and not unlike(also)):
             return None
-        fits = [diagnosis for diagnosis, slip in (slips or {}).items() if not unlike(slip)]
-        return Failure(" ".join([message, *fits[:1]]), by_name(solution, inputs))
+        fits = [words for words, slip in (slips or {}).items() if not unlike(slip)]
+        values = ""
+        if not miscounted(result, outputs):
+            values = side_by_side(named(result, outputs), named(call(solution, inputs), outputs))
+        return Failure(" ".join([message, *fits[:1]]), by_name(solution, inputs), values)
 
     return judge
 
@@ -79,16 +88,21 @@ def loss_judge(solution: Function, make_inputs: MakeInputs) -> Judge:
     def judge(answer: Function, rng: np.random.Generator, size: int) -> Failure | None:
         (params,), fixed = inputs = make_inputs(rng, size)
         result, (loss, grads) = call(answer, inputs), call(solution, inputs)
-        message = miscounted(result, ("loss", "grads")) or (
-            difference({"loss": result[0]}, {"loss": loss})
-        )
-        if not message and not isinstance(result[1], Mapping):
+        shown = by_name(solution, inputs)
+        if message := miscounted(result, ("loss", "grads")):
+            return Failure(message, shown)
+        if message := difference({"loss": result[0]}, {"loss": loss}):
+            return Failure(message, shown, side_by_side({"loss": result[0]}, {"loss": loss}))
+        if not isinstance(result[1], Mapping):
             message = f"grads must be a dict with the keys of params, not {_describe(result[1])}."
-        if not message and (message := difference(result[1], grads)):
-            report = check_loss(answer, params, fixed=fixed)
-            larger = partial(judge, answer, rng, 3) if size < 3 else None  # full size takes seconds
-            message = message if report.ok else _clearest(report, larger)
-        return Failure(message, by_name(solution, inputs)) if message else None
+            return Failure(message, shown)
+        if not (message := difference(result[1], grads)):
+            return None
+        values, report = side_by_side(result[1], grads), check_loss(answer, params, fixed=fixed)
+        if report.ok:
+            return Failure(message, shown, values)
+        larger = partial(judge, answer, rng, 3) if size < 3 else None  # full size takes seconds
+        return Failure(_clearest(report, larger), shown, values, report)
 
     return judge
 
@@ -146,6 +160,30 @@ def difference(yours: Any, right: Any) -> str:
     return ""
 
 
+def side_by_side(yours: Any, right: Any) -> str:
+    """A table of a few entries that differ: the worst of each array, and then the next worst."""
+    rows = []
+    for path, leaf in leaves(right):
+        name, y = name_of(path), dense(leaf)
+        try:
+            x = dense(given := find(yours, right, path))
+        except (TypeError, ValueError):
+            continue
+        if given is None or x.shape != y.shape:
+            continue
+        wrong = np.flatnonzero(~np.isclose(x, y, rtol=1e-7, atol=1e-9) & ~np.isnan(y))
+        for rank, i in enumerate(wrong[np.argsort(-np.abs(x - y).flat[wrong])][:_MOST_VALUES]):
+            at = ", ".join(map(str, np.unravel_index(i, y.shape)))
+            rows.append(
+                (rank, f"{name}[{at}]" if at else name, f"{x.flat[i]:.8g}", f"{y.flat[i]:.8g}")
+            )
+    if not rows:
+        return ""
+    rows = [(0, "", "yours", "expected"), *sorted(rows, key=lambda row: row[0])[:_MOST_VALUES]]
+    width = max(len(row[1]) for row in rows)
+    return "\n".join(f"{at:{width}}{got:>16}{expected:>16}" for _, at, got, expected in rows)
+
+
 def _wrong_values(name: str, x: Array, y: Array) -> str:
     wrong = ~np.isclose(x, y, rtol=1e-7, atol=1e-9)
     if not wrong.any():
@@ -168,7 +206,7 @@ def _wrong_values(name: str, x: Array, y: Array) -> str:
 
 def _clearest(report: Report, judge_larger: Callable[[], Failure | None] | None) -> str:
     """The diagnosis in `report`, or else one from a larger input, if a small one may mislead."""
-    here = _diagnosis(report.mistakes)
+    here = diagnosis(report.mistakes)
     if judge_larger is None or not any(m.kind in _UNSURE_WHEN_SMALL for m in report.mistakes):
         return here
     try:
@@ -184,7 +222,7 @@ def _clearest(report: Report, judge_larger: Callable[[], Failure | None] | None)
     return f"{larger.message}\nThat was found on a larger input, where patterns show better."
 
 
-def _diagnosis(mistakes: Sequence[Mistake]) -> str:
+def diagnosis(mistakes: Sequence[Mistake]) -> str:
     """One slip often spoils many gradients. Say each thing once, and `unknown` last."""
     names = {m.argument for m in mistakes}
     alike: dict[tuple[str, ...], list[Mistake]] = {}
