@@ -113,10 +113,8 @@ class Attempt:
 
     def _forbidden(self, yours: Overwrites) -> Failure | None:
         """An answer may write only where the library's own solution does."""
-        if self.exercise.in_place:
-            return None
-        if self.exercise.solution is None:
-            return yours.failure(allowed=[])
+        if self.exercise.solution is None:  # then only a backward pass is known not to need to
+            return yours.failure(allowed=[]) if "backward" in self.exercise.function else None
         library = Overwrites(self.exercise.solution)
         self._judge(library.spy(), *self._last_input)
         return yours.failure(allowed=library.places)

@@ -42,4 +42,3 @@ class Exercise:
     # Differentiating numerically is flagged in an answer, unless it is what the exercise asks for.
     asks_for_differences: bool = False
     is_hunt: bool = False  # the stub is the library's code with one mistake, so it looks pasted
-    in_place: bool = False  # an answer may write into its arguments

@@ -124,8 +124,8 @@ def test_writing_is_allowed_where_the_exercise_does_it():
         answer(np.ones(size), [1.0])
 
     own = Exercise("step", "ours", "A step", "step", "", (), judge)
-    assert not Attempt(own, 5).of_function(step).ok
-    assert Attempt(replace(own, in_place=True), 5).of_function(step).ok
+    assert Attempt(own, 5).of_function(step).ok
+    assert not Attempt(replace(own, function="step_backward"), 5).of_function(step).ok
     assert Attempt(replace(own, solution=step), 5).of_function(step).ok
     assert "into history." in Attempt(replace(own, solution=step), 5).of_function(greedy).message
 

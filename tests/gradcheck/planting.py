@@ -1,6 +1,7 @@
 """Plant a bug by editing one piece of a backward pass's source, and score the diagnosis."""
 
 import inspect
+import linecache
 from functools import cache
 from typing import NamedTuple
 
@@ -40,7 +41,9 @@ def planted(backward, bug):
     functions = [backward, *(names[n] for n in backward.__code__.co_names if "_backward" in n)]
     source = "\n".join(map(inspect.getsource, functions))
     assert source.count(bug.right) == 1, f"{bug} no longer matches the source"
-    exec(source.replace(bug.right, bug.wrong), names)
+    source, file = source.replace(bug.right, bug.wrong), f"<planted {hash(bug)}>"
+    linecache.cache[file] = 0, None, source.splitlines(keepends=True), file  # as a notebook does
+    exec(compile(source, file, "exec"), names)
     return names[backward.__name__]
 
 

@@ -37,6 +37,10 @@ def gradient_judge(
         if not isinstance(grads, Mapping):
             keys = ", ".join(f'"{name}": ...' for name in list(shown)[: len(args)])
             return Failure(f"Return a dict, {{{keys}}}. You returned {_describe(grads)}.", shown)
+        names = list(shown)[: len(args)]
+        if any(name not in grads for name in names) and (odd := grads.keys() - names):
+            message = f"The keys must be {names}, and {min(map(str, odd))!r} is not one."
+            return Failure(message, shown)
         if known and not difference({"grads": grads}, {"grads": known(d_out, cache)}):
             return None
         seed = int(rng.integers(2**32))
@@ -45,8 +49,8 @@ def gradient_judge(
         larger = partial(judge, answer, rng, SIZES[-1]) if size < SIZES[-1] else None
         if report.ok:
             return None
-        names = {mistake.argument for mistake in report.mistakes}
-        wrong = {name: x for name, x in report.numerical.items() if name in names}
+        faulty = {mistake.argument for mistake in report.mistakes}
+        wrong = {name: x for name, x in report.numerical.items() if name in faulty}
         values = side_by_side(report.claimed, wrong)
         return Failure(_clearest(report, larger), shown, values, report)
 

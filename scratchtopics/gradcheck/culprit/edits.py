@@ -5,8 +5,9 @@ Each has a cost: how unlikely it is to be the slip, if a cheaper change mends th
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,11 +140,19 @@ def _of_statement(s: ast.AST, scope: Scope) -> Iterator[Edit]:
         loop = ast.unparse(s.iter)
         yield Edit(SLIP, "order", s.iter, f"reversed({loop})")
     if isinstance(s, ast.Assign | ast.AugAssign | ast.Expr | ast.Break | ast.Continue):
-        yield Edit(FACTOR, "remove", s, "pass")
+        yield Edit(SLIP - 0.05, "remove", s, "pass")
     if not isinstance(s, ast.Assign | ast.AugAssign):
         return
     left = s.targets[0] if isinstance(s, ast.Assign) else s.target
     target, value = ast.unparse(left), ast.unparse(s.value)
+    names = Counter(node.id for node in ast.walk(s.value) if isinstance(node, ast.Name))
+    for name in (name for name, uses in names.items() if uses > 1):  # the same slip throughout
+        peers = scope.numbers if name in scope.numbers else scope.arrays
+        for other in peers if name in peers else ():
+            if np.shape(peers[other]) == np.shape(peers[name]):
+                yield Edit(
+                    SLIP + 0.2, "variable", s.value, re.sub(rf"(?<![\w.]){name}\b", other, value)
+                )
     if isinstance(left, ast.Tuple):
         for i, j in combinations(range(len(left.elts)), 2):
             yield Edit(SLIP, "swap", left, _changed(left, elts=_swapped(left.elts, i, j)))
@@ -211,7 +220,7 @@ def _of_form(parent: ast.AST, node: ast.expr, scope: Scope) -> Iterator[Edit]:
     elif isinstance(node, ast.Constant) and isinstance(c := node.value, int | float):
         others = [not c] if isinstance(c, bool) else [c - 1, c + 1, 0, 1, 2, -c, 2 * c, c / 2, 0.5]
         for other in dict.fromkeys(other for other in others if other != c):
-            yield Edit(SLIP, "constant", node, repr(other))
+            yield Edit(SLIP - 0.05, "constant", node, repr(other))
     elif isinstance(node, ast.Tuple | ast.List | ast.Dict):
         name = "values" if isinstance(node, ast.Dict) else "elts"
         for i, j in combinations(range(len(getattr(node, name))), 2):
@@ -255,15 +264,23 @@ def _of_value(parent: ast.AST, node: ast.expr, scope: Scope) -> Iterator[Edit]:
     text, np_ = f"({ast.unparse(node)})", scope.np
     is_variable = place_of(node) is not None and scope.is_plain(node)
     is_whole = isinstance(parent, ast.stmt | ast.Tuple | ast.Dict | ast.keyword | ast.Lambda)
+    is_whole |= isinstance(parent, ast.Call) and ast.unparse(parent.func).endswith(".at")
     is_term = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub)
     value = scope.value(node) if is_variable else scope.shapes.get(ast.unparse(node))
 
     if isinstance(value, int | np.integer) or ast.unparse(node).startswith("len("):
+        whole = [name for name, n in scope.numbers.items() if isinstance(n, int | np.integer)]
+        for name in (
+            whole if isinstance(parent, ast.stmt | ast.Slice | ast.Tuple | ast.BinOp) else ()
+        ):
+            yield Edit(SLIP + 0.4, "index", node, f"{text} * {name}")
+            yield Edit(SLIP + 0.4, "index", node, f"{text} + {name}")
         for step in "+ 1", "- 1":
             yield Edit(SLIP, "index", node, f"{text} {step}")
     if _is_number(value) or (isinstance(node, ast.Call) and ast.unparse(node.func) == "len"):
         for name in dict.fromkeys([*scope.numbers, *scope.sizes()]):
-            yield Edit(SLIP + 0.1, "variable", node, name)
+            yield Edit(SLIP + 0.1 + 0.2 * (name not in scope.numbers), "variable", node, name)
+        yield Edit(SLIP + 0.2, "scale", node, f"{text} ** 2")
     if isinstance(value, list | dict):
         yield from (Edit(SLIP, "variable", node, name) for name in scope.lists)
     if not isinstance(value, np.ndarray | float | np.floating):
@@ -294,7 +311,9 @@ def _of_value(parent: ast.AST, node: ast.expr, scope: Scope) -> Iterator[Edit]:
             yield Edit(FACTOR, "axis", node, f"{text}.sum(axis={axis}, keepdims=True)")
         for size in scope.sizes():
             for factor in f"* {size}", f"/ {size}", f"/ {np_}.sqrt({size})", f"/ (1 - {size})":
-                yield Edit(FACTOR, "scale", node, f"{text} {factor}")
+                yield Edit(
+                    FACTOR + 0.1 * (size not in scope.numbers), "scale", node, f"{text} {factor}"
+                )
         for name in scope.that_fit(shape):
             yield Edit(FACTOR, "factor", node, f"{text} * {name}")
             yield Edit(FACTOR, "factor", node, f"{text} / {name}")
@@ -305,6 +324,10 @@ def _of_value(parent: ast.AST, node: ast.expr, scope: Scope) -> Iterator[Edit]:
                 yield Edit(FACTOR + 0.2, "term", node, f"{text} - {name}")
                 for number in scope.numbers:
                     yield Edit(REWRITE, "term", node, f"{text} + {number} * {name}")
+    if isinstance(node, ast.BinOp) and isinstance(first := node.left, ast.BinOp):
+        for name, slope in product(scope.that_fit(shape), _SLOPES):  # one slope for another
+            right = slope.format(name, np=np_)
+            yield Edit(FACTOR + 0.6, "factor", node, f"({ast.unparse(first.left)}) * ({right})")
     if isinstance(parent, ast.BinOp | ast.AugAssign | ast.Return | ast.Call | ast.Assign):
         if is_variable:
             forms = [

@@ -4,7 +4,7 @@ import ast
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import product
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from .tracing import Line, Tracer, blocks, hook_call, replace_child
 
 class Change(NamedTuple):
     line: Line
-    edit: Edit  # of the kind "dedent", "raise" or "lower", it moves the statement
+    edit: Edit  # of the kind "before", "after" or "into", it moves the statement
 
 
 Repair = Sequence[Change]
@@ -44,15 +44,16 @@ def applied(change: Change) -> Iterator[ast.AST]:
     try:
         if kind in ("before", "after"):  # the loop that it is in, or else `text` statements on
             loop = next((s for s in statements(tree) if getattr(s, "body", 0) is home), None)
-            home[at] = ast.Pass()
+            home[at] = ast.copy_location(ast.Pass(), node)
             if text:
                 home.insert(at + int(text) + (kind == "after"), node)
             else:
                 outer = next(block for block, _ in before if loop in block)
                 outer.insert(outer.index(loop) + (kind == "after"), node)  # type: ignore[arg-type]
             yield node
-        elif kind == "into":
-            home[at - 1].body.append(home.pop(at))  # type: ignore[attr-defined]
+        elif kind == "into":  # the end of the loop above, or the start of the one `text` below
+            body = home[at + int(text)].body  # type: ignore[attr-defined]
+            body.insert(len(body) if int(text) < 0 else 0, home.pop(at))
             yield node
         else:
             home[at] = ast.parse(text).body[0]
@@ -63,15 +64,16 @@ def applied(change: Change) -> Iterator[ast.AST]:
 
 
 def moves(line: Line) -> Iterator[Edit]:
-    """Out of its loop, into the loop above, or past a few of its neighbours."""
+    """Out of its loop, into a loop beside it, or past a few of its neighbours."""
     statement, tree = line.statement, line.unit.tree
     for block in (block for block in blocks(tree) if statement in block):
         at = block.index(statement)  # type: ignore[arg-type]
         if any(isinstance(s, ast.For | ast.While) and s.body is block for s in statements(tree)):
             yield Edit(SLIP, "before", statement, "")
             yield Edit(SLIP, "after", statement, "")
-        if at and isinstance(block[at - 1], ast.For | ast.While):
-            yield Edit(SLIP, "into", statement, "")
+        for offset in range(-min(at, 1), min(len(block) - at, 4)):
+            if offset and isinstance(block[at + offset], ast.For | ast.While):
+                yield Edit(SLIP, "into", statement, str(offset))
         for offset in range(-min(at, 4), min(len(block) - at, 6)):
             if offset:
                 yield Edit(
@@ -115,7 +117,8 @@ class Repairs:
         return None
 
     def _combinations(self, lines: list[Line]) -> Iterator[Repair]:
-        chosen, mended = [], set(self.right_now)
+        chosen: list[Change] = []
+        mended = set(self.right_now)
         for right, change in sorted(self.partial.items(), key=lambda item: -len(item[0])):
             if not right <= mended and all(change.line is not other.line for other in chosen):
                 chosen.append(change)
@@ -130,9 +133,14 @@ class Repairs:
         alike: dict[tuple[str, str], dict[Line, Change]] = {}
         for change in (c for line in lines for c in self.changes(line) if c.edit.cost < FACTOR):
             if not isinstance(change.edit.node, ast.stmt):
-                key = ast.unparse(change.edit.node), change.edit.text
+                old, new = ast.unparse(change.edit.node), change.edit.text
+                key = ("", new.replace(f"({old})", "")) if f"({old})" in new else (old, new)
                 alike.setdefault(key, {}).setdefault(change.line, change)
-        yield from (list(group.values()) for group in alike.values())
+            elif change.edit.kind == "accumulate":
+                alike.setdefault(("=", "+="), {}).setdefault(change.line, change)
+        groups = [list(group.values()) for group in alike.values()]
+        yield from groups
+        yield from (pair for group in groups if len(group) > 2 for pair in pairwise(group))
 
     def _renamings(self, line: Line) -> list[Change]:
         statement = line.statement
@@ -169,14 +177,10 @@ class Repairs:
             yield
 
     def _compiled(self, unit: Unit) -> Any:
-        loops = (
-            [(s, s.test) for s in ast.walk(unit.tree) if isinstance(s, ast.While)]
-            if any("while" in line for line in unit.lines)
-            else []
-        )
+        loops = [(loop, loop.test) for loop in unit.while_loops]
         try:
             for loop, test in loops:
-                loop.test = hook_call("in_time", test)
+                loop.test = ast.fix_missing_locations(hook_call("in_time", test))
             return unit.compiled(unit.tree, self.tracer)
         finally:
             for loop, test in loops:

@@ -6,7 +6,8 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from .tracing import Line, Tracer
 from .trial import Trial
 from .values import Mend, Values
 
-SECONDS_FOR_VALUES, SECONDS_IN_ALL = 3.0, 7.0
+SECONDS_FOR_VALUES, SECONDS_IN_ALL = 3.5, 7.5
 
 
 def find_culprit(
@@ -31,7 +32,11 @@ def find_culprit(
     started, trial = time.perf_counter(), Trial(subject, truth)
     with _quietly():
         claims, units = trial.claims(), units_run_by(trial.claims)
-        if not units or claims is None or len(trial.right(claims)) == len(truth):
+        if (
+            all(unit.is_trusted for unit in units)
+            or claims is None
+            or len(trial.right(claims)) == len(truth)
+        ):
             return None
         tracer = Tracer(units, trial)
         with tracer.running():
@@ -46,13 +51,13 @@ def find_culprit(
             }
         repairs = Repairs(tracer, confirm, started + SECONDS_IN_ALL)
         repair = _best_repair(repairs, penalties)
-        is_sure = suspect is not None and not doubts
-        if repair is None and not (is_sure and len(suspect.right) == len(truth)):
+        sure = None if doubts else suspect
+        if repair is None and not (sure and len(sure.right) == len(truth)):
             repair = repairs.together(list(penalties))
         if repair is not None:
             line = repair[0].line
             return _culprit(line, repair, values.mends.get(line.statement))
-        return _culprit(tracer.lines[suspect.site.statement], [], suspect) if is_sure else None
+        return _culprit(tracer.lines[sure.site.statement], [], sure) if sure else None
 
 
 @contextmanager
@@ -76,8 +81,7 @@ def _first_mend(values: Values) -> Mend | None:
     """Of those that mend the most gradients, the earliest; but exact ones before scaled ones."""
 
     def rank(mend: Mend) -> tuple[int, bool, int]:
-        is_only_rescaled = not mend.is_exact and values.is_right(mend.site.statement)
-        return -len(mend.right), is_only_rescaled, mend.site.first
+        return -len(mend.right), mend.only_rescales, mend.site.first
 
     return min(values.mends.values(), key=rank, default=None)
 
@@ -90,7 +94,15 @@ def _penalty(line: Line, values: Values, suspect: Mend | None, doubts: list[ast.
         return 0.0
     if statement in doubts:
         return 0.1
-    if statement not in values.mends and values.is_right(statement, exactly=True):
+    reach = values.reaches.get(statement)
+    if reach is not None and not reach:
+        return 0.2  # its result is never used, and was probably meant to be
+    if reach and not reach - values.right_now:
+        return 2.5
+    mend = values.mends.get(statement)
+    if not (mend and len(mend.right) == len(values.trial.truth)) and values.is_right(
+        statement, exactly=True
+    ):
         return 1.5  # a change here could only cancel a mistake made elsewhere
     if suspect and is_whole and line.first > suspect.site.first:
         return 3.0 if line.unit is suspect.site.unit else 2.0
@@ -111,12 +123,12 @@ def _best_repair(repairs: Repairs, penalties: dict[Line, float]) -> Repair | Non
             for line, penalty in penalties.items()
             for least, below in bands
         ),
-        key=lambda turn: (turn[0], turn[1].first),
+        key=lambda turn: (penalties[turn[1]] > 0, turn[0], turn[1].first),
     )
     best, lowest = None, np.inf
     for at_least, line, least, below in turns:
         if at_least >= lowest or time.perf_counter() > repairs.deadline - 1:
-            break
+            continue
         if repair := repairs.cheapest(line, least, min(below, lowest - penalties[line])):
             best, lowest = repair, repair[0].edit.cost + penalties[line]
     return best
@@ -150,14 +162,36 @@ def _number(change: Change) -> int:
 
 def _described(change: Change, named: bool) -> str:
     """The line as it should be, or what to do with it."""
-    _, kind, node, text = change.edit
+    _, kind, _, text = change.edit
     if kind in ("before", "after") and text:
-        words = f"move this line {'down' if kind == 'after' else 'up'} past {abs(int(text))} statement(s)"
-    elif kind in ("before", "after", "into"):
+        n = abs(int(text))
+        words = f"move this line {'down' if kind == 'after' else 'up'} {n} statement{'s' * (n > 1)}"
+    elif kind == "into":
+        words = f"move this line into the loop {'above' if int(text) < 0 else 'below'}"
+    elif kind in ("before", "after"):
         words = f"move this line {kind} the loop"
-    elif text == "pass":
-        words = "delete this line"
     else:
-        with applied(change) as statement:
-            words = ast.unparse(ast.fix_missing_locations(statement)).partition("\n")[0]
+        words = "delete this line" if text == "pass" else _rewritten(change)
     return f"and on line {_number(change)}: {words}" if named else words
+
+
+def _rewritten(change: Change) -> str:
+    """The rest of the line keeps the user's spelling. Brackets are added only if needed."""
+    node: Any = change.edit.node
+    with applied(change) as statement:
+        plain = ast.unparse(ast.fix_missing_locations(statement)).partition("\n")[0]
+    whole: Any = change.line.statement
+    if isinstance(node, ast.stmt) or whole.lineno != node.lineno or node.lineno != node.end_lineno:
+        return plain
+    line = change.line.unit.lines[node.lineno - 1].encode()  # columns are counted in bytes
+    line = line[: whole.end_col_offset] if whole.end_lineno == node.lineno else line
+    text = ast.unparse(ast.parse(change.edit.text, mode="eval"))
+    for new in text.strip("()") if isinstance(node, ast.Tuple) else text, text, f"({text})":
+        spliced = (
+            (line[: node.col_offset] + new.encode() + line[node.end_col_offset :]).decode().strip()
+        )
+        with suppress(SyntaxError):
+            parsed = ast.parse(spliced + " pass" * spliced.endswith(":"))
+            if ast.unparse(parsed).partition("\n")[0] == plain:
+                return spliced
+    return plain

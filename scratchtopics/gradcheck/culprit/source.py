@@ -7,12 +7,15 @@ import sys
 import sysconfig
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType
 from typing import Any
+
+import numpy as np
 
 HOOK = "<hook>"  # in a changed copy, this constant is replaced by an object of the search's
 
@@ -29,19 +32,26 @@ class Unit:
     functions: list[FunctionType]  # that run this code
     tree: ast.FunctionDef | ast.Lambda
     lines: list[str]  # of its whole file
+    is_trusted: bool = False  # its values are evidence, but it is never blamed
 
-    def compiled(self, tree: ast.AST, hook: Any = None) -> CodeType:
+    @cached_property
+    def while_loops(self) -> list[ast.While]:
+        return [node for node in ast.walk(self.tree) if isinstance(node, ast.While)]
+
+    def compiled(self, tree: Any, hook: Any = None) -> CodeType:
         """The code of a changed tree, with the same free variables as the original's."""
         free = ", ".join(self.code.co_freevars)
         module = ast.parse(f"def outer({free}):\n    pass")
         outer: Any = module.body[0]
-        outer.body = [tree if isinstance(tree, ast.stmt) else ast.Expr(tree)]  # type: ignore[arg-type]
+        outer.body = [
+            tree if isinstance(tree, ast.stmt) else ast.copy_location(ast.Expr(tree), tree)
+        ]
         if isinstance(tree, ast.FunctionDef):  # its own name must still mean the global
             name, tree.name = tree.name, "<changed>"
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             try:
-                code = compile(ast.fix_missing_locations(module), self.code.co_filename, "exec")
+                code = compile(module, self.code.co_filename, "exec")
             finally:
                 if isinstance(tree, ast.FunctionDef):
                     tree.name = name
@@ -73,27 +83,53 @@ def _with_hook(code: CodeType, hook: Any) -> CodeType:
 
 
 def units_run_by(work: Callable[[], Any]) -> list[Unit]:
-    """The user's functions that `work` calls. A library's count only if it calls no others."""
+    """The functions that `work` calls: the user's, and this package's, which are trusted."""
     ran: dict[int, CodeType] = {}
 
     def note(frame: FrameType, event: str, _: Any) -> None:
         if event == "call":
             ran[id(frame.f_code)] = frame.f_code
 
-    before = sys.getprofile()
+    before: Any = sys.getprofile()
     sys.setprofile(note)
     try:
         work()
     finally:
-        sys.setprofile(before)
+        if hasattr(before, "enable"):  # cProfile's is not a function
+            before.enable()
+        else:
+            sys.setprofile(before)
     outside = [code for code in ran.values() if not code.co_filename.startswith(_OURS)]
     theirs = [code for code in outside if not code.co_filename.startswith((*_LIBRARIES, "<frozen"))]
-    theirs = theirs or [code for code in outside if code.co_filename.startswith(str(_PACKAGE))]
-    nested = {id(inner) for code in theirs for inner in _inner(code)}
-    theirs = [code for code in theirs if id(code) not in nested]
-    functions = [f for f in gc.get_referrers(*theirs) if isinstance(f, FunctionType)]
-    units = (_read(code, [f for f in functions if f.__code__ is code]) for code in theirs)
-    return [unit for unit in units if unit]
+    ours = [code for code in outside if code.co_filename.startswith(str(_PACKAGE))]
+    nested = {id(inner) for code in theirs + ours for inner in _inner(code)}
+    codes = [code for code in theirs + ours if id(code) not in nested]
+    functions = [f for f in gc.get_referrers(*codes) if isinstance(f, FunctionType)]
+    found = (_read(code, [f for f in functions if f.__code__ is code]) for code in codes)
+    units = [unit for unit in found if unit]
+    for unit in units:
+        unit.is_trusted = bool(theirs) and (unit.code in ours or _is_a_slope(unit, units))
+    return units
+
+
+def _is_a_slope(unit: Unit, units: list[Unit]) -> bool:
+    """Whether it is the exact derivative of a function beside it. If it is given the wrong
+    argument, the fault is the caller's."""
+    x, h = np.array([[-0.9, 0.4, 1.3]]), 1e-6
+    singles: list[Any] = [
+        u.functions[0]
+        for u in units
+        if u.code.co_argcount == 1 and "self" not in u.code.co_varnames
+    ]
+    for f in [np.tanh, *singles] if unit.functions[0] in singles else []:
+        with suppress(Exception):
+            slope = (f(x + h) - f(x - h)) / (2 * h)
+            if f is not unit.functions[0] and np.allclose(unit.functions[0](x.copy()), slope):
+                return True
+    return False
+
+
+_parsed = lru_cache(maxsize=32)(ast.parse)
 
 
 def _read(code: CodeType, functions: list[FunctionType]) -> Unit | None:
@@ -103,7 +139,7 @@ def _read(code: CodeType, functions: list[FunctionType]) -> Unit | None:
     linecache.checkcache(code.co_filename)
     lines = linecache.getlines(code.co_filename, functions[0].__globals__)
     try:
-        module = ast.parse("".join(lines))
+        module = _parsed("".join(lines))
     except (SyntaxError, ValueError):
         return None
     for node in ast.walk(module):
@@ -132,7 +168,9 @@ def statements(tree: ast.AST) -> list[ast.AST]:
     """Every statement, in the order of the file. A lambda is its own only one."""
     if isinstance(tree, ast.Lambda):
         return [tree]
-    found = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and node is not tree]
+    found: list[Any] = [
+        node for node in ast.walk(tree) if isinstance(node, ast.stmt) and node is not tree
+    ]
     return sorted(found, key=lambda node: (node.lineno, node.col_offset))
 
 

@@ -77,7 +77,8 @@ class Tracer:
         self.lines: dict[ast.AST, Line] = {}
         self._statements: list[tuple[Unit, ast.AST, set[str], set[str]]] = []
         self._codes = {unit: unit.compiled(self._tapped(unit), self) for unit in units}
-        self._recording, self._clock, self._in_forward = False, 0, 0
+        self._recording = self._watching = False
+        self._clock = self._in_forward = 0
         self.forward_counts: dict[Site, int] = {}  # how many of its values the forward pass made
         self._writers: dict[tuple[Unit, str], set[ast.AST]] = {}
         self._changes: dict[int, Callable[[int, Any], Any]] = {}
@@ -103,6 +104,18 @@ class Tracer:
         self.trial.claims()
         self._recording = False
 
+    def values_now(self) -> dict[Site, list[Array]]:
+        """Every site's values in another run, with whatever change is in force."""
+        recorded = {site: site.values for site in self.sites}
+        for site in self.sites:
+            site.values = []
+        self._watching = True
+        self.trial.claims()
+        self._watching, now = False, {site: site.values for site in self.sites}
+        for site in self.sites:
+            site.values = recorded[site]
+        return now
+
     @contextmanager
     def changing(self, site: Site, change: Callable[[int, Any], Any]) -> Iterator[None]:
         """The nth value of `site` becomes change(n, value)."""
@@ -116,9 +129,10 @@ class Tracer:
         if number in self._changes and is_real(value):
             self._seen[number] += 1
             return self._changes[number](self._seen[number] - 1, value)
-        if self._recording and is_real(value):
+        if (self._recording or self._watching) and is_real(value):
             site, self._clock = self.sites[number], self._clock + 1
-            site.first = site.first if site.values else self._clock
+            if self._recording and not site.values:
+                site.first = self._clock
             if len(site.values) <= MOST_KEPT:
                 site.values.append(np.array(value, np.float64))
         return value
@@ -137,10 +151,10 @@ class Tracer:
             self._writers[unit, name] = {statement}
 
     def _tapped(self, unit: Unit) -> ast.AST:
-        tree = deepcopy(unit.tree)
+        tree: Any = deepcopy(unit.tree)
         original = dict(zip(statements(tree), statements(unit.tree)))
 
-        def tap(node: ast.expr, copied: ast.AST, is_result: bool, after: bool = False) -> ast.Call:
+        def tap(node: ast.expr, copied: Any, is_result: bool, after: bool = False) -> ast.Call:
             self.sites.append(
                 Site(
                     unit,
@@ -150,7 +164,7 @@ class Tracer:
                     (copied if after else node).lineno,
                     after,
                 )
-            )  # type: ignore[union-attr]
+            )
             return hook_call("tap", ast.Constant(len(self.sites) - 1), node)
 
         around: dict[ast.AST, list[ast.stmt]] = {}
@@ -182,7 +196,7 @@ class Tracer:
         for block in blocks(tree):
             keep = int(block is getattr(tree, "body", 0) and ast.get_docstring(tree) is not None)
             block[keep:] = [new for old in block[keep:] for new in around.get(old, [old])]
-        return tree
+        return ast.fix_missing_locations(tree)
 
 
 def _is_local(name: str, unit: Unit) -> bool:

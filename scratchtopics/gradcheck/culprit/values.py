@@ -10,6 +10,7 @@ import ast
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ class Mend:
     expected: Series
     right: frozenset[Path]
     is_exact: bool  # false if a true gradient had to be scaled, as when 1 / N is applied later
+    only_rescales: bool  # then it may just be cancelling a later line's wrong factor
 
 
 class Values:
@@ -45,6 +47,8 @@ class Values:
             if np.isfinite(truth.numerical).all()
         ]
         self.mends: dict[ast.AST, Mend] = {}
+        self._mended: dict[Site, Series] = {}
+        self.reaches: dict[ast.AST, set[Path]] = {}  # the gradients that each statement affects
 
     def measure(self) -> None:
         """Find the true gradient of each value of the forward pass, cheapest first, for a while."""
@@ -52,17 +56,17 @@ class Values:
         sites = [site for site in self.tracer.sites if counts[site] and site.values]
         started = time.perf_counter()
         self.trial.outputs()
-        each, until = time.perf_counter() - started, (started + self.deadline) / 2
+        each, until = time.perf_counter() - started, started + 0.6 * (self.deadline - started)
+        distinct: dict[tuple[Any, ...], Site] = {}  # many sites share one gradient
         for site in sorted(sites, key=_size):
             if time.perf_counter() + each > until:
-                return
-            if self._slope(site, lambda _, v: np.cos(np.arange(v.size)).reshape(v.shape)):
+                break
+            if slope := self._slope(site, _pattern):
                 self.forward.append(site)
-        for site in self.forward:
-            if time.perf_counter() + each * _size(site) < until and len(site.values) <= MOST_KEPT:
-                series = [self._gradient(site, n) for n in range(counts[site])]
-                if not any(_all_close(series, known) for known in self.truths):
-                    self.truths.append(series)
+                distinct.setdefault((f"{slope:.4e}", counts[site], site.values[0].shape), site)
+        for site in distinct.values():
+            if time.perf_counter() + each * _size(site) < until and counts[site] <= MOST_KEPT:
+                self.truths.append([self._gradient(site, n) for n in range(counts[site])])
 
     def _gradient(self, site: Site, n: int) -> Array:
         shape = site.values[n].shape
@@ -86,25 +90,40 @@ class Values:
     def backward_lines(self) -> list[Line]:
         """The statements that could be at fault: those that the outputs do not depend on."""
         forward = {site.statement for site in self.forward}
-        lines = self.tracer.lines.values()
+        forward -= {
+            s for s in forward if isinstance(s, ast.Return) and isinstance(s.value, ast.Tuple)
+        }
+        lines = (line for line in self.tracer.lines.values() if not line.unit.is_trusted)
         return [line for line in lines if line.in_backward and line.statement not in forward]
 
     def results(self) -> list[Site]:
         """Those of the backward pass, in the order that they were made."""
         backward = {line.statement for line in self.backward_lines()}
         found = (s for s in self.tracer.sites if s.is_result and 0 < len(s.values) <= MOST_KEPT)
-        return sorted((s for s in found if s.statement in backward), key=lambda s: s.first)
+        found = (s for s in found if s.statement in backward and s not in self.forward)
+        return sorted(found, key=lambda s: s.first)
 
     def find_mends(self) -> None:
-        for site in self.results():
+        """Try each result that feeds a wrong gradient; first those that feed no right one."""
+        reach = {site: self._reach(site) for site in self.results()}
+        for site, paths in reach.items():
+            self.reaches.setdefault(site.statement, set()).update(paths)
+        feeding = [site for site, paths in reach.items() if paths - self.right_now]
+        for site in sorted(feeding, key=lambda site: bool(reach[site] & self.right_now)):
             if site.after and len(site.values) > 1 and _accumulates(site.statement):
                 continue  # the last total would hide whatever went before
-            for truth in self._shaped_like(site.values):
-                if time.perf_counter() > self.deadline:
-                    return
-                mend, best = self._try(site, truth), self.mends.get(site.statement)
-                if mend and (best is None or _merit(mend) > _merit(best)):
-                    self.mends[site.statement] = mend
+            if not site.after and not _joined(site.values).any():
+                continue  # an empty start could stand in for any later line
+            if time.perf_counter() < self.deadline and (mends := list(self._mends_at(site))):
+                before = [self.mends[site.statement]] if site.statement in self.mends else []
+                self.mends[site.statement] = max(before + mends, key=_merit)
+
+    def _reach(self, site: Site) -> set[Path]:
+        with self.tracer.changing(site, lambda n, v: v + 0.1 * _pattern(n, np.asarray(v))):
+            claims = self.trial.claims() if time.perf_counter() < self.deadline else None
+        if claims is None:
+            return set(self.trial.truth)
+        return {p for p, g in claims.items() if not _all_close([g], [self.claims.get(p, g + 1)])}
 
     def _shaped_like(self, values: Series) -> Iterator[Series]:
         """The true gradients that could stand for these values. A loop may run either way."""
@@ -123,26 +142,60 @@ class Values:
                         yield [g.reshape(v.shape) for g, v in zip(form, values)]
                         break
 
-    def _try(self, site: Site, truth: Series) -> Mend | None:
-        """The gradients depend linearly on the site, so two runs give the best scale for it."""
-        if _all_close(truth, site.values) or not any(g.any() for g in truth):
+    def _mends_at(self, site: Site) -> Iterator[Mend]:
+        """The gradients are linear in a site's values, so one run with each candidate shows the
+        best scale for it. With more candidates than entries, one run with each entry does."""
+        candidates = [
+            truth
+            for truth in self._shaped_like(site.values)
+            if _joined(truth).any() and not _all_close(truth, site.values)
+        ]
+        zeros = [np.zeros(value.shape) for value in site.values]
+        if not candidates or (without := self._wrong_part(self._claims_with(site, zeros))) is None:
+            without = None
+
+        def effect(series: Series) -> Array | None:
+            found = self._wrong_part(self._claims_with(site, series))
+            return None if found is None or without is None else found - without
+
+        effects: list[Any] = []
+        if without is not None and _size(site) < len(candidates):
+            ends = np.cumsum([value.size for value in zeros])[:-1]
+            for row in np.eye(_size(site)):
+                effects.append(
+                    effect([a.reshape(z.shape) for a, z in zip(np.split(row, ends), zeros)])
+                )
+        is_mapped = bool(effects) and all(e is not None for e in effects)
+        own = effect(site.values) if candidates else None
+        can_rescale = own is not None and bool(self._scales(without, own))
+        for truth in candidates:
+            if time.perf_counter() > self.deadline:
+                return
+            change = _joined(truth) @ np.array(effects) if is_mapped else effect(truth)
+            for scale in [1.0] if change is None else self._scales(without, change):
+                scaled = [scale * g for g in truth]
+                if (right := self.trial.right(self._claims_with(site, scaled))) > self.right_now:
+                    yield Mend(site, scaled, right, scale == 1, can_rescale and scale != 1)
+                    break
+
+    def _wrong_part(self, claims: Claims | None) -> Array | None:
+        """The gradients that are now wrong, in one vector, if they have their proper shapes."""
+        wrong = [
+            (p, t.numerical.shape) for p, t in self.trial.truth.items() if p not in self.right_now
+        ]
+        if claims is None or any(p not in claims or claims[p].shape != shape for p, shape in wrong):
             return None
-        one = self._claims_with(site, truth)
-        if (right := self.trial.right(one)) > self.right_now:
-            return Mend(site, truth, right, is_exact=True)
-        zero = self._claims_with(site, [0 * g for g in truth]) if one else None
-        if not one or not zero:
-            return None
+        return _joined([claims[path] for path, _ in wrong])
+
+    def _scales(self, without: Any, change: Array) -> set[float]:
+        """Each c for which without + c * change is right for one of the wrong gradients."""
+        found, start = set(), 0
         for path, (_, numerical, _) in self.trial.truth.items():
-            if path not in self.right_now and path in one and one[path].shape == numerical.shape:
-                scale = _scale(numerical - zero[path], one[path] - zero[path])
-                if scale:
-                    scaled = [scale * g for g in truth]
-                    if (
-                        right := self.trial.right(self._claims_with(site, scaled))
-                    ) > self.right_now:
-                        return Mend(site, scaled, right, is_exact=False)
-        return None
+            if path not in self.right_now:
+                own, start = slice(start, start + numerical.size), start + numerical.size
+                if scale := _scale(numerical.ravel() - without[own], change[own]):
+                    found.add(1.0 if abs(scale - 1) < 1e-4 else scale)
+        return found
 
     def _claims_with(self, site: Site, series: Series) -> Claims | None:
         with self.tracer.changing(site, lambda n, _: series[n].copy()[()]):
@@ -150,15 +203,19 @@ class Values:
 
     def is_right(self, statement: ast.AST, exactly: bool = False) -> bool:
         """Whether its result is a true gradient, or a multiple of one."""
-        for site in self.results():
-            for truth in self._shaped_like(site.values) if site.statement is statement else ():
-                scale = _scale(_joined(site.values), _joined(truth))
+        for site in (site for site in self.results() if site.statement is statement):
+            values = self._mended.get(site) or site.values
+            for truth in self._shaped_like(values):
+                scale = _scale(_joined(values), _joined(truth))
                 if scale and (not exactly or abs(scale - 1) < 1e-4):
                     return True
         return False
 
     def doubts(self, mend: Mend) -> list[ast.AST]:
         """The earlier lines that could be at fault instead: those not shown to be right."""
+        if len(mend.site.values) > 1:  # in a loop, the fault comes round and spoils its own inputs
+            with self.tracer.changing(mend.site, lambda n, _: mend.expected[n].copy()[()]):
+                self._mended = self.tracer.values_now()
         lines, start = self.tracer.lines, mend.site.statement
         seen, waiting, found = {start}, list(lines[start].sources), []
         while waiting:
@@ -192,7 +249,7 @@ class Values:
             for index in np.ndindex(value.shape):
                 nudge = np.zeros(value.shape)
                 nudge[index] = 1e-4
-                with self.tracer.changing(site, lambda m, v, n=n, d=nudge: v + d if m == n else v):
+                with self.tracer.changing(site, partial(_added, n, nudge)):
                     claims = self.trial.claims()
                 if claims is None or time.perf_counter() > self.deadline + 1:
                     return True
@@ -203,6 +260,15 @@ class Values:
         left = gap - columns @ np.linalg.lstsq(columns, gap, rcond=1e-6)[0]
         room = 1e-3 if len(site.values) == 1 else 0.1  # in a loop, the effect is not quite linear
         return bool(np.linalg.norm(left) < room * np.linalg.norm(gap))
+
+
+def _added(n: int, step: Array, m: int, value: Any) -> Any:
+    return value + step if m == n else value
+
+
+def _pattern(n: int, value: Array) -> Array:
+    """A fixed direction that is as good as a random one."""
+    return np.cos(1.7 * n + 2.3 * np.arange(value.size) ** 2).reshape(value.shape)
 
 
 def _merit(mend: Mend) -> tuple[int, bool]:
@@ -219,7 +285,7 @@ def _size(site: Site) -> int:
 
 
 def _joined(series: Series) -> Array:
-    return np.concatenate([np.ravel(value) for value in series] or [[]])
+    return np.concatenate([np.ravel(value) for value in series] or [np.zeros(0)])
 
 
 def _fits(gradient: Array, value: Array) -> bool:
