@@ -18,7 +18,7 @@ from ..arrays import Params
 from ..data import Corpus, Pairs
 from ..errors import InputError
 from ..training import Place, chunks
-from .options import NOT_NEGATIVE, check
+from .options import ADDED, NOT_NEGATIVE, as_trained, check
 from .registry import key_of
 from .storage import (
     PathLike,
@@ -93,13 +93,21 @@ class Checkpoint:
             found = header.get("key", header.get("model"))
             raise self._refusal(f"it is a checkpoint of {found}, not of {key}")
         for option, now in self._run["options"].items():
-            if option != "verbose" and (then := run["options"].get(option, now)) != now:
+            unknown_then = now if now is None else ADDED.get(option, now)
+            if option != "verbose" and (then := run["options"].get(option, unknown_then)) != now:
                 then, now = ("unset" if value is None else value for value in (then, now))
                 raise self._refusal(f"{option} was {then}, and is now {now}")
         if run.get("data") != self._run["data"]:
             raise self._refusal("it was trained on other data")
         if type(run.get("seed")) is not int or run["seed"] < 0:
             raise self._refusal("its seed is damaged")
+        # A default may have changed since, and the run must end as it began.
+        in_force = as_stored(model.options)
+        for option, value in as_trained(dict(header.get("options") or {}), in_force).items():
+            is_unset = self._run["options"].get(option, 0) is None and option != "random_state"
+            if is_unset and in_force[option] != as_stored(value):
+                model.set_params(**{option: value})
+        model._check_options()
         return dict(run)
 
     def restore(self, model: Any) -> Place:

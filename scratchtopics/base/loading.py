@@ -10,6 +10,7 @@ from ..arrays import Array, Params
 from ..data import Vocabulary
 from ..errors import InputError
 from .estimator import Estimator
+from .options import as_trained
 from .registry import MODELS, is_ours
 from .storage import PathLike, read_archive, stored_like
 
@@ -36,7 +37,8 @@ def _rebuild(header: dict[str, Any], arrays: Params) -> Estimator:
     if cls is None:
         raise InputError(f"this scratchtopics has no model {header['model']!r}; try upgrading")
 
-    options = {k: tuple(v) if isinstance(v, list) else v for k, v in header["options"].items()}
+    ours = next(filter(is_ours, cls.__mro__))
+    options = as_trained(header["options"], (f.name for f in fields(ours) if f.init))
     if unknown := options.keys() - {f.name for f in fields(cls) if f.init}:
         raise InputError(f"{cls.__name__} has no option {min(unknown)!r}")
     model: Estimator = cls(**options)

@@ -6,7 +6,7 @@ line's flags all come from this table.
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import field
 from inspect import signature
 from numbers import Integral, Real
@@ -115,9 +115,29 @@ OPTIONS: dict[str, tuple[Values, str]] = {
     ),
     "pretrain_fraction": (SHARE, "share of the epochs spent pretraining"),
     "mean_field_steps": (whole(1), "mean-field updates in each step of training, at most"),
+    "data_term": (
+        one_of("mean-field", "sampled"),
+        "the bound's gradient, as in the paper, or the likelihood's own",
+    ),
+    "residual": (FLAG, "measure h from the question's last state (not in the paper)"),
+    "decoder_decay": (NOT_NEGATIVE, "pull of the decoder's weights towards zero"),
     "alpha": (POSITIVE, "Dirichlet prior on a document's mix: added to each topic's count"),
     "beta": (POSITIVE, "Dirichlet prior on a topic: added to each word's count"),
 }
+
+
+# Options that are newer than some stored models, each with the value that those were trained under.
+ADDED: dict[str, Any] = {
+    "data_term": "mean-field",
+    "residual": False,
+    "decoder_decay": 0.0,
+}
+
+
+def as_trained(stored: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Stored options, and any of these names that did not exist when they were stored."""
+    options = {name: ADDED[name] for name in names if name in ADDED} | stored
+    return {name: tuple(x) if isinstance(x, list) else x for name, x in options.items()}
 
 
 def option(
@@ -158,7 +178,10 @@ def check(name: str, value: Any, values: Values) -> None:
 
 # Arguments of `log_likelihood`, `perplexity` and `evaluate`: how to estimate a likelihood.
 HOW: dict[str, tuple[Values, str]] = {
-    "bound": (one_of("elbo", "importance"), "nvdm: which bound"),
+    "bound": (
+        one_of("elbo", "importance", "mean-field", "annealed"),
+        "which bound: one of the first two for nvdm, or of the last two for over-rsm",
+    ),
     "n_samples": (whole(1), "nvdm: samples of h for each document"),
     "method": (one_of("auto", "exact", "ais"), "rsm, over-rsm: how to get the partition function"),
     "n_runs": (whole(1), "rsm, over-rsm, lda: independent runs of the estimator"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..base.checkpoints import fingerprint
+from ..base.options import ADDED
 from ..data import Corpus, Pairs
 from ..errors import InputError
 from .journal import Figures, Journal
@@ -53,7 +54,8 @@ def _one_run(row: Row, seed: int) -> Figures:
 
 
 def _setting(row: Row) -> str:
-    options = row.model.options
+    # A new option at its old value changes no result, so earlier runs still count.
+    options = {k: v for k, v in row.model.options.items() if k not in ADDED or v != ADDED[k]}
     if options.get("vectors") is not None:  # by its content, wherever it is kept
         options["vectors"] = _first_megabyte(options["vectors"])
     return fingerprint(sorted(options.items()), *row.data)
