@@ -21,6 +21,7 @@ LAYERS = [  # each may import the leaves, and the layers below it
     {"exercises", "plots", "reproduce"},
     {"models"},
     {"base"},
+    {"explore"},
     {"training", "evaluation", "variational"},
     {"fast", "data", "gradcheck"},
     {"ops", "sampling"},

@@ -27,6 +27,7 @@ from ..evaluation import (
     unit_rows,
 )
 from ..evaluation.perplexity import Kind
+from ..explore import Axes, readable_axes
 from ..training import Diverged, Moment, Task, hold_out, shuffled_batches
 from .checkpoints import Checkpoint
 from .checks import shaped
@@ -323,6 +324,12 @@ class TopicModel(Estimator):
         if missing := [method for method in needed if not self._defines(method)]:
             raise InputError(f"{type(self).__name__} must define {' and '.join(missing)}")
         super()._check_options()
+
+    def _axes(self) -> Axes:
+        return readable_axes(self._unrotated(), np.exp(log_unigram(self.word_counts)))
+
+    def _unrotated(self) -> Array:
+        return self.components
 
     def _method(self, name: str) -> str:
         return f"the result of {type(self).__name__}.{name}"

@@ -13,7 +13,7 @@ from ..interrupts import Stopped, signals_interrupt
 from . import console
 
 COMMANDS = {
-    "demo": "train NVDM on the bundled corpus and show its topics",
+    "demo": "train a tied NVDM on the bundled corpus and show its topics",
     "info": "say what a file of documents, or of question and answer pairs, holds",
     "train": "train a model and save it",
     "topics": "list the top words of a model's topics",

@@ -1,4 +1,4 @@
-"""Train NVDM on paragraphs of the State of the Union addresses, and show what it learned."""
+"""Train a tied NVDM on paragraphs of the State of the Union addresses, and show what it learned."""
 
 import argparse
 from dataclasses import asdict
@@ -6,15 +6,10 @@ from typing import Any
 
 from ..data import datasets
 from ..evaluation import top
-from ..models import NVDM
+from ..models import TiedNVDM
 from . import console, pictures
 
-DEMO_OPTIONS: dict[str, Any] = {
-    "n_components": 20,
-    "hidden": (200,),
-    "epochs": 20,
-    "batch_size": 128,
-}
+DEMO_OPTIONS: dict[str, Any] = {"n_components": 20, "epochs": 10}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     console.note("reading the State of the Union addresses")
     train, test = datasets.state_of_the_union()
     console.note(f"training on {len(train):,} paragraphs (a first run also compiles the kernels)")
-    model = NVDM(**DEMO_OPTIONS).fit(train)
+    model = TiedNVDM(**DEMO_OPTIONS).fit(train)
 
     kl, words, result = model.kl_per_dimension(test), model.topics(), model.evaluate(test)
     units = top(kl, len(kl)).tolist()

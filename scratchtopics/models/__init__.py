@@ -16,10 +16,12 @@ from .nvdm import NVDM
 from .over_replicated_softmax import OverReplicatedSoftmax
 from .poisson import PoissonRBM
 from .replicated_softmax import ReplicatedSoftmax
+from .tied_nvdm import TiedNVDM
 from .unigram import Unigram
 
 for _model in (
-    *(NVDM, ReplicatedSoftmax, OverReplicatedSoftmax, PoissonRBM, ConstrainedPoisson, LDA, Unigram),
+    *(NVDM, TiedNVDM, ReplicatedSoftmax, OverReplicatedSoftmax),
+    *(PoissonRBM, ConstrainedPoisson, LDA, Unigram),
     *(NASM, LSTMBaseline, AttentionBaseline),
 ):
     register(_model)

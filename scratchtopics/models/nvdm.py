@@ -27,7 +27,7 @@ from scipy import sparse
 from .. import ops as reference
 from .. import variational as vi
 from ..arrays import Array, Grads, Params, Sparse
-from ..base.options import check, whole
+from ..base.options import check, one_of, whole
 from ..base.topic_model import TopicModel
 from ..data import Corpus
 from ..data.counts import as_type, by_chunks, lengths_of
@@ -35,7 +35,7 @@ from ..evaluation import Likelihood, standard_error
 from ..ops import NUMPY, Ops
 from ..ops.layers import ActivationCache, BagLinearCache, LinearCache
 from ..ops.softmax import WordLikelihoodCache
-from ..training import Descent, Moment, Trainer
+from ..training import Descent, Moment, Task, Trainer
 
 
 class Batch(NamedTuple):
@@ -164,8 +164,14 @@ def bound_terms(params: Params, *, batch: Batch, noise: Noise, kl: str, ops: Ops
     With the sampled KL, these are the log importance weights log p(v, h) - log q(h | v).
     """
     q, _ = encode_forward(params, x=batch.x, ops=ops)
+    return _terms_under(q, params, batch.counts, noise, kl, ops)
+
+
+def _terms_under(
+    q: vi.Gaussian, params: Params, counts: Sparse, noise: Noise, kl: str, ops: Ops
+) -> Array:
     (h, cost), _ = vi.KL_FORMS[kl].forward(q, vi.standard_normal(q), eps=noise.eps, ops=ops)
-    log_lik, _ = decode_forward(h, params["R"], params["b"], counts=batch.counts, ops=ops)
+    log_lik, _ = decode_forward(h, params["R"], params["b"], counts=counts, ops=ops)
     return log_lik - cost
 
 
@@ -178,6 +184,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "alternate": True,
         "dropout": 0.0,
         "weight_decay": 0.0,
+        "decoder_decay": 0.0,
         "learning_rate": 5e-4,
         "schedule": "constant",
         "epochs": 200,
@@ -190,6 +197,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "alternate": False,
         "dropout": 0.05,
         "weight_decay": 1.2,
+        "decoder_decay": 0.0,
         "learning_rate": 2e-3,
         "schedule": "linear",
         "epochs": 70,
@@ -223,6 +231,7 @@ class NVDM(TopicModel):
     alternate: bool | None = None
     dropout: float | None = None
     weight_decay: float | None = None
+    decoder_decay: float | None = None
     learning_rate: float | None = None
     schedule: str | None = None
     epochs: int | None = None
@@ -242,7 +251,8 @@ class NVDM(TopicModel):
         self, n_documents: int, length: int = 100, random_state: int | None = None
     ) -> Corpus:
         """New documents, each of `length` words, from (nvdm.1) and (nvdm.2)."""
-        R, b = self.components.astype(np.float64), self.params["b"]
+        self._require_fitted()
+        R, b = self.params["R"].astype(np.float64), self.params["b"]
         check("n_documents", n_documents, whole(1))
         check("length", length, whole(0))
         rng = np.random.default_rng(random_state)
@@ -263,7 +273,13 @@ class NVDM(TopicModel):
         options = self.options
         kind = InTurn if options["alternate"] else Descent
         self.trainer = Trainer(options, self.ops, kind(options, self.ops, options["weight_decay"]))
-        self.trainer.descent.optimiser.undecayed = {"R"}  # only the encoder gains from decay
+
+    def _task(self, counts: Sparse, rows: Array, held: Sparse) -> Task:
+        """The decay of R is a prior, so it counts for less as the corpus grows."""
+        n_documents = max(self.word_counts.sum(), 1) / lengths_of(counts)[rows].mean()
+        decay = self.options["decoder_decay"] * self.n_components**0.5 / n_documents
+        self.trainer.descent.optimiser.own_decay = {"R": min(float(decay), 1.0)}
+        return super()._task(counts, rows, held)
 
     def _encode(self, counts: Sparse) -> vi.Gaussian:
         return encode_forward(self.params, x=new_batch(counts, self.options).x, ops=self.ops)[0]
@@ -279,6 +295,7 @@ class NVDM(TopicModel):
         n_samples: int = 20,
         random_state: int | None = 0,
     ) -> Likelihood:
+        check("bound", bound, one_of("elbo", "importance"))
         options, rng = self.options, np.random.default_rng(random_state)
         kl, estimate, method = {
             "elbo": ("exact", vi.elbo_estimate, "ELBO"),
@@ -286,11 +303,8 @@ class NVDM(TopicModel):
         }[bound]
 
         def score(chunk: Sparse) -> Array:
-            batch, noise = (
-                new_batch(chunk, options),
-                new_noise(n_samples, chunk.shape[0], options, rng),
-            )
-            terms = bound_terms(self.params, batch=batch, noise=noise, kl=kl, ops=self.ops)
+            noise = new_noise(n_samples, chunk.shape[0], options, rng)
+            terms = _terms_under(self._encode(chunk), self.params, chunk, noise, kl, self.ops)
             return np.column_stack(estimate(terms.astype(np.float64)))
 
         values, variances = by_chunks(score, counts, n_samples * counts.shape[1]).T

@@ -40,14 +40,18 @@ def clip_gradients(grads: Grads, max_norm: float) -> Grads:
 class Optimiser:
     weight_decay: float = 0.0
     undecayed: set[str] = field(default_factory=set, init=False)  # matrices to spare, by name
+    own_decay: dict[str, float] = field(default_factory=dict, init=False)  # or to treat apart
     state: Params = field(default_factory=dict, init=False, repr=False)
 
     def step(self, params: Params, grads: Grads, rate: float) -> None:
         """Move each parameter that has a gradient, at learning rate `rate`."""
         for name, grad in grads.items():
             param = params[name]
-            decay = self.weight_decay if param.ndim > 1 and name not in self.undecayed else 0.0
-            self._update(name, param, grad, rate, keep=1 - rate * decay)
+            self._update(name, param, grad, rate, keep=1 - rate * self.decay_of(name, param))
+
+    def decay_of(self, name: str, param: Array) -> float:
+        is_spared = param.ndim < 2 or name in self.undecayed
+        return 0.0 if is_spared else self.own_decay.get(name, self.weight_decay)
 
     def resume(self, params: Params, state: Params) -> None:
         """Carry on from an earlier `state`, if it fits these parameters."""

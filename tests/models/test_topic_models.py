@@ -15,6 +15,7 @@ from scratchtopics.models import MODELS, TopicModel
 QUICK = dict(n_components=3, epochs=25, batch_size=16, learning_rate=0.05)
 TINY = {
     "nvdm": dict(n_components=3, hidden=(16, 8), epochs=25, batch_size=16, learning_rate=0.02),
+    "tied-nvdm": QUICK | dict(hidden=(16,), learning_rate=0.02),
     "rsm": QUICK,
     "over-rsm": QUICK | dict(n_latent_words=4),
     "poisson": QUICK | dict(epochs=60, batch_size=8),
@@ -23,7 +24,7 @@ TINY = {
     "unigram": {},
 }
 # The quickest way to score a large corpus.
-CHEAP = {"nvdm": dict(n_samples=1), "lda": dict(n_runs=1)}
+CHEAP = {"nvdm": dict(n_samples=1), "tied-nvdm": dict(n_samples=1), "lda": dict(n_runs=1)}
 NAMES = [name for name, model in MODELS.items() if issubclass(model, TopicModel)]
 LEARNERS = [name for name in NAMES if name != "unigram"]
 SCORERS = [name for name in NAMES if not MODELS[name].why_no_likelihood]

@@ -1,0 +1,3 @@
+"""Topics that people can read: rotated axes, a topic's documents, and the report page."""
+
+from .rotation import Axes, readable_axes, varimax

@@ -1,0 +1,185 @@
+"""NVDM with an encoder that reads a document through the decoder's own weights. Not in the paper.
+
+By (nvdm.2), log p(v | h) = h . (R v) + b . v - D logsumexp(h R + b). So the true posterior depends
+on a document only through its length D and the K numbers R v, and an encoder needs nothing else.
+With p the unigram, measure those numbers from an average document's:
+
+    t           = (v - D p) R^T                                                    (tied.1)
+
+t is about the slope of log p(v | h) at h = 0. If the curvature there were D exp(c) along each
+axis, one Newton step would give the posterior. A small network learns only what that step misses:
+
+    m, s        = an MLP with ReLU layers on t / (D + 10), and on the length
+    precision   = 1 + D exp(c)
+    mu          = m + (1 + k) t / precision;   log sigma = s - log(precision) / 2  (tied.2)
+
+The prior, the decoder and the bound are NVDM's. R gets no gradient through t, which is treated as
+data: at the best q that part of the gradient is zero. To follow training, start at `step`.
+"""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .. import variational as vi
+from ..arrays import Array, Grads, Params, Sparse
+from ..base.options import unused
+from ..data.counts import as_type, lengths_of, log_unigram
+from ..ops import NUMPY, Ops, log_softmax
+from ..sampling import Samplers
+from ..training import Descent, Moment, Task, Trainer
+from .nvdm import NVDM, Noise, decode_backward, decode_forward, new_noise
+
+
+class Batch(NamedTuple):
+    counts: Sparse  # (B, V)
+    t: Array  # (B, K), equation (tied.1)
+    D: Array  # (B, 1)
+    weights: Array  # (B,): each document's share of the loss
+
+
+def new_batch(counts: Sparse, R: Array, unigram: Array, ops: Samplers) -> Batch:
+    D = lengths_of(counts).astype(R.dtype)
+    average = np.einsum("kv,v->k", R, unigram)  # R p, by einsum, which wakes no BLAS
+    t = ops.hidden_input(R, -average, as_type(counts, R.dtype.name), D)  # v R^T - D (R p)
+    return Batch(counts, t, D[:, None], 1 / (D + 10) / len(D))  # weighted much as perplexity is
+
+
+class EncodeCache(NamedTuple):
+    network: vi.NetworkCache
+    t_over_precision: Array
+    gain: Array  # 1 + k
+    share: Array  # d log(precision) / dc
+
+
+def encode_forward(
+    params: Params, *, t: Array, D: Array, ops: Ops
+) -> tuple[vi.Gaussian, EncodeCache]:
+    """q(h | v), equation (tied.2). The constants bring each input of the MLP to about size 1."""
+    inputs = [8 * t / (D + 10), np.log(D + 1) - 4, 20 / (D + 10)]
+    (m, s), network_cache = vi.network_forward(params, inputs, name="q", activation="relu", ops=ops)
+    precision, gain = 1 + D * np.exp(params["c"]), 1 + params["k"]
+    q = vi.Gaussian(m + gain * t / precision, s - np.log(precision) / 2)
+    return q, EncodeCache(network_cache, t / precision, gain, 1 - 1 / precision)
+
+
+def encode_backward(d_q: vi.Gaussian, cache: EncodeCache, ops: Ops) -> Grads:
+    network_cache, t_over_precision, gain, share = cache
+    d_gain = d_q.mu * t_over_precision
+    d_log_precision = -d_gain * gain - d_q.log_sigma / 2  # it is in both mu and log sigma
+    grads = vi.network_backward(d_q, network_cache, ops)["params"]  # d_m = d_mu, d_s = d_log_sigma
+    return grads | {"k": d_gain.sum(axis=0), "c": (d_log_precision * share).sum(axis=0)}
+
+
+def loss_and_grads(
+    params: Params, *, batch: Batch, noise: Noise, kl: str = "exact", ops: Ops = NUMPY
+) -> tuple[float, Grads]:
+    """Minus the weighted sum of the documents' ELBOs, equation (nvdm.4), and its gradient."""
+    latent_forward, latent_backward = vi.KL_FORMS[kl]
+    L = len(noise.eps)
+
+    q, encode_cache = encode_forward(params, t=batch.t, D=batch.D, ops=ops)
+    (h, cost), latent_cache = latent_forward(q, vi.standard_normal(q), eps=noise.eps, ops=ops)
+    log_lik, decode_cache = decode_forward(
+        h, params["R"], params["b"], counts=batch.counts, ops=ops
+    )
+    loss = (batch.weights * (cost - log_lik)).sum() / L
+
+    d_cost = np.tile(batch.weights / L, (L, 1))
+    d = decode_backward(-d_cost, decode_cache, ops)
+    d_q = latent_backward((d["h"], d_cost), latent_cache, ops)["q"]
+    return float(loss), encode_backward(d_q, encode_cache, ops) | {"R": d["R"], "b": d["b"]}
+
+
+@dataclass
+class TiedTrainer(Trainer):
+    unigram: Array  # (V,): p
+    n_words: int  # in the training documents
+
+
+def step(params: Params, counts: Sparse, moment: Moment, trainer: TiedTrainer) -> float:
+    """Learn from one batch of documents: sample, gradient, update."""
+    options, ops = trainer.options, trainer.ops
+    batch = new_batch(counts, params["R"], trainer.unigram, ops)
+    noise = new_noise(options["n_samples"], counts.shape[0], options, moment.rng)
+    loss, grads = loss_and_grads(params, batch=batch, noise=noise, kl=options["kl"], ops=ops)
+    # As if every word had been seen once more: or else the bias of an unseen word falls for ever.
+    weight_of_a_word = float(batch.weights @ batch.D[:, 0]) / trainer.n_words
+    p = np.exp(log_softmax(params["b"]))
+    grads["b"] = grads["b"] + options["smoothing"] * weight_of_a_word * (len(p) * p - 1)
+
+    trainer.descent.step(params, grads, moment)
+    return loss
+
+
+@dataclass(eq=False)
+class TiedNVDM(NVDM):
+    """It has NVDM's methods. `params` and `posterior` are on the axes that it was trained on, and
+    everything else is on rotated ones, equation (rot.1)."""
+
+    name: ClassVar[str] = "tied-nvdm"
+    recipes: ClassVar[dict[str, dict[str, Any]]] = {}
+    training_step = staticmethod(step)
+
+    n_components: int = 50
+    hidden: tuple[int, ...] = (256,)
+    _: KW_ONLY
+    epochs: int | None = 40
+    learning_rate: float | None = 0.01
+    schedule: str | None = "linear"
+    weight_decay: float | None = 0.01
+    decoder_decay: float | None = 200.0
+    smoothing: float = 1.0
+
+    recipe: str = unused()
+    log_input: bool | None = unused()
+    scale_input: bool | None = unused()
+    weight_by_length: bool | None = unused()
+    unigram_start: bool | None = unused()
+    alternate: bool | None = unused()
+    dropout: float | None = unused()
+
+    trainer: TiedTrainer = field(init=False, repr=False)
+
+    def kl_per_dimension(self, X: Any) -> Array:
+        """The mean nats of KL that each topic carries. They add up to the whole KL."""
+        mu, log_sigma = (x.astype(np.float64) for x in self.posterior(X))
+        Q, from_spread = self._axes().rotation, np.exp(2 * log_sigma) - 1 - 2 * log_sigma
+        return ((mu @ Q) ** 2 + from_spread @ Q**2).mean(axis=0) / 2
+
+    def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
+        K, V = self.n_components, len(log_unigram)
+        network = vi.new_network("q", (K + 2, *self.hidden), K, rng)
+        network["q.mu.W"] *= 0.1  # so that it starts as the Newton step
+        newton = {"c": np.full(K, -3.0), "k": np.zeros(K)}
+        return network | newton | {"R": 0.02 * rng.standard_normal((K, V)), "b": log_unigram}
+
+    def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
+        options = self.options
+        descent = Descent(options, self.ops, options["weight_decay"])
+        self.trainer = TiedTrainer(options, self.ops, descent, self._unigram(), self._n_words())
+
+    def _task(self, counts: Sparse, rows: Array, held: Sparse) -> Task:
+        # Each piece of a stream changes both.
+        self.trainer.unigram, self.trainer.n_words = self._unigram(), self._n_words()
+        return super()._task(counts, rows, held)
+
+    def _n_words(self) -> int:
+        return max(int(self.word_counts.sum()), 1)
+
+    def _unigram(self) -> Array:
+        return np.exp(log_unigram(self.word_counts)).astype(self.dtype)
+
+    def _encode(self, counts: Sparse) -> vi.Gaussian:
+        _, t, D, _ = new_batch(counts, self.params["R"], self._unigram(), self.ops)
+        return encode_forward(self.params, t=t, D=D, ops=self.ops)[0]
+
+    def features(self, counts: Sparse) -> Array:
+        return (self._encode(counts).mu @ self._axes().rotation).astype(self.dtype)
+
+    def word_weights(self) -> Array:
+        return self._axes().topics.copy()
+
+    def _unrotated(self) -> Array:
+        return self.params["R"]
