@@ -20,6 +20,10 @@ Prediction has no label, so it averages over samples from the prior:
 The letters are the paper's: q is both the question and the inference network, and M is a matrix.
 With `mark_shared`, which is not in the paper, s_q depends on the answer too, and so does p(h | q).
 
+Nor is `residual` in the paper. It adds the question's last state to both Gaussians' means:
+
+    mu              = s_q(last) P + the MLP's output                               (nasm.9)
+
 `standalone/nasm.py` has the same model with no options. To follow training here, start at `step`.
 Shapes are as in that file, and L counts the samples of h for each pair.
 """
@@ -170,9 +174,18 @@ def match_backward(d_out: tuple[Array, Array], cache: MatchCache, ops: Ops) -> G
     }
 
 
+def residual_forward(params: Params, gaussian: vi.Gaussian, z_q: Array, ops: Ops) -> vi.Gaussian:
+    """Equation (nasm.9), not in the paper. A model with no P keeps its Gaussian.      P: (H, K)"""
+    if "P" not in params:
+        return gaussian
+    shift, _ = ops.linear_forward(z_q, params["P"], np.zeros_like(gaussian.mu[0]))
+    return vi.Gaussian(gaussian.mu + shift, gaussian.log_sigma)
+
+
 def prior_forward(params: Params, z_q: Array, ops: Ops) -> tuple[vi.Gaussian, vi.NetworkCache]:
     """Equation (nasm.1)."""
-    return vi.network_forward(params, [z_q], name="p", activation="tanh", ops=ops)
+    p, network_cache = vi.network_forward(params, [z_q], name="p", activation="tanh", ops=ops)
+    return residual_forward(params, p, z_q, ops), network_cache
 
 
 def posterior_forward(
@@ -182,7 +195,7 @@ def posterior_forward(
     s_y, label_cache = ops.linear_forward(labels[:, None], *vi.layer(params, "label"))
     encodings = [reading.z_q, reading.last_a, s_y]
     q, network_cache = vi.network_forward(params, encodings, name="q", activation="tanh", ops=ops)
-    return q, (label_cache, network_cache)
+    return residual_forward(params, q, reading.z_q, ops), (label_cache, network_cache)
 
 
 def loss_and_grads(
@@ -215,6 +228,10 @@ def loss_and_grads(
     # s_q(last) was used three times, and s_a(last) twice.
     d_z_q = match["reading"].z_q + posterior["encodings"][0] + prior["encodings"][0]
     d_last_a = match["reading"].last_a + posterior["encodings"][1]
+    if "P" in params:  # Not in the paper: by (nasm.9), s_q(last) P is in both means.
+        d_shift = latent["q"].mu + latent["p"].mu
+        shift = ops.linear_backward(d_shift, LinearCache(reading.z_q, params["P"]))
+        d_z_q, prior["params"]["P"] = d_z_q + shift["x"], shift["W"]
     d_reading = Reading(d_z_q, match["reading"].s_a, d_last_a)
     grads = read_backward(d_reading, read_cache, tune_vectors, ops)
 
@@ -286,6 +303,27 @@ def matched(params: Params) -> Params:
     return params | copies | identities | {"b": np.full(1, -2.0)}  # most answers are wrong
 
 
+# Both were chosen on the look-up task's development questions.
+RESIDUAL_LOG_SIGMA = -3.0
+RESIDUAL_VECTOR_GAIN = 5.0  # for random word vectors: a spread of 0.5, in place of 0.1
+
+
+def with_residual(params: Params, options: dict[str, Any], rng: np.random.Generator) -> Params:
+    """Not in the paper: add P, and start as deterministic attention with a little noise.
+
+    P starts as the identity if h is as wide as a state, and otherwise as a random projection.
+    Random word vectors start larger, so that a question's state stands out from the noise.
+    """
+    H, K = len(params["M"]), len(params["W_h"])
+    start = {"P": np.eye(H) if K == H else vi.glorot(H, K, rng)}
+    for name in "p", "q":
+        start[f"{name}.mu.W"] = np.zeros_like(params[f"{name}.mu.W"])
+        start[f"{name}.log_sigma.b"] = np.full(K, RESIDUAL_LOG_SIGMA)
+    if options["vectors"] is None:
+        start["embedding"] = RESIDUAL_VECTOR_GAIN * params["embedding"]
+    return params | start
+
+
 @dataclass(eq=False, kw_only=True)
 class NASM(Ranker):
     """Options left as None come from `recipe`: "tuned", or "paper" for the paper's model alone."""
@@ -297,6 +335,7 @@ class NASM(Ranker):
     n_samples: int = 1
     n_prior_samples: int = 20
     kl: str = "exact"
+    residual: bool = False
 
     def prior(self, questions: list[str] | str) -> vi.Gaussian:
         """p(h | q) for each question: (mu, log_sigma), each (questions, n_components).
@@ -337,6 +376,8 @@ class NASM(Ranker):
             | vi.new_layer("label", 1, H, rng)
             | vi.new_network("q", (3 * H, 3 * H, 3 * H), K, rng)
         )
+        if self.residual:
+            params = with_residual(params, self.options, rng)
         return matched(params) if self.options["matched_start"] else params
 
     def _predict(self, batch: Batch) -> Prediction:

@@ -20,7 +20,8 @@ BASELINES = {
     "lstm": nasm_baselines.lstm_loss_and_grads,
     "attention": nasm_baselines.attention_loss_and_grads,
 }
-KINDS = [*BASELINES, "exact", "sampled"]  # the last two are NASM, with each form of the KL
+# The rest are NASM, with each form of the KL.
+KINDS = [*BASELINES, "exact", "sampled", "residual exact", "residual sampled"]
 B, L, V, T_q, T_a = 5, 2, 4, 3, 4
 
 
@@ -39,7 +40,7 @@ def shapes_of(kind, n_layers, marks, E, H, K):
         layers |= dict.fromkeys(["p.mu", "p.log_sigma", "q.mu", "q.log_sigma"], (2, K))
         for name, shape in layers.items():
             shapes |= {f"{name}.W": shape, f"{name}.b": shape[1:]}
-    return shapes
+    return shapes | ({"P": (H, K)} if "residual" in kind else {})
 
 
 @st.composite
@@ -60,7 +61,7 @@ def problems(draw, kind, n_layers, marks, dropout, E=3, H=2, K=3):
 def loss_of(params, *, kind, batch, noise, **how):
     if kind in BASELINES:
         return BASELINES[kind](params, batch=batch, mask=noise.mask, **how)
-    return nasm.loss_and_grads(params, batch=batch, noise=noise, kl=kind, **how)
+    return nasm.loss_and_grads(params, batch=batch, noise=noise, kl=kind.split()[-1], **how)
 
 
 # Finite differences are slow, so each kind meets each depth, back end and extra, but not every mix.
@@ -71,6 +72,8 @@ def loss_of(params, *, kind, batch, noise, **how):
         ("exact", 3, False, True, "numpy"),
         ("sampled", 1, True, True, "numpy"),
         ("sampled", 2, False, False, "numba"),
+        ("residual exact", 1, False, True, "numba"),
+        ("residual sampled", 1, True, False, "numpy"),
         ("lstm", 1, False, False, "numpy"),
         ("lstm", 3, True, True, "numba"),
         ("attention", 1, False, True, "numba"),
@@ -127,6 +130,8 @@ def one_pair_in_pytorch(torch, w, kind, batch, noise, row):
     def gaussian(x, name):
         pi = affine(affine(x, f"{name}.1").tanh(), f"{name}.2").tanh()
         mu, log_sigma = affine(pi, f"{name}.mu"), affine(pi, f"{name}.log_sigma")
+        if "residual" in kind:
+            mu = mu + z_q @ w["P"]
         return torch.distributions.Normal(mu, log_sigma.exp())
 
     def label_given(h):
@@ -148,7 +153,7 @@ def one_pair_in_pytorch(torch, w, kind, batch, noise, row):
     loss = 0
     for h in q.loc + q.scale * eps:
         exact, sampled = torch.distributions.kl_divergence(q, p), q.log_prob(h) - p.log_prob(h)
-        loss += (exact if kind == "exact" else sampled).sum() - label_given(h).log_prob(y)
+        loss += (exact if "exact" in kind else sampled).sum() - label_given(h).log_prob(y)
     return loss / L, sum(label_given(h).probs for h in p.loc + p.scale * eps) / L
 
 
