@@ -81,6 +81,25 @@ DIAGRAMS = {
         [Link("theta", "z"), Link("z", "w"), Link("phi", "w")],
         (("z w", "$D$ words"), ("phi", "$K$ topics")),
     ),
+    "tied-nvdm": Diagram(
+        "NVDM with a tied encoder",
+        {
+            "v": Box(0, 0, SEEN, "$v$: counts of $V$ words"),
+            "t": Box(0, 1, FIXED, "$t = (v - D p) R^T$"),
+            "q": Box(0, 2, FIXED, "a Newton step, and an\nMLP's correction to it"),
+            "h": Box(1.3, 2, LATENT, "$h$: $K$ real numbers\nprior $N(0, I)$"),
+            "p": Box(1.3, 1, FIXED, "softmax$(h R + b)$"),
+            "w": Box(1.3, 0, SEEN, "word"),
+        },
+        [
+            Link("v", "t", "", INFERS),
+            Link("t", "q", "", INFERS),
+            Link("q", "h", "$\\mu + \\sigma \\epsilon$", INFERS),
+            Link("h", "p"),
+            Link("p", "w"),
+        ],
+        (("w", "$D$ words"),),
+    ),
     "nvdm": Diagram(
         "Neural Variational Document Model",
         {
