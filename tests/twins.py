@@ -149,6 +149,12 @@ def collapsed_sweeps(ops, make, C, K, V):
     return dict(zip("hpg", ops.collapsed_sweeps(*_boltzmann(make, C, K, V), lengths, uniforms)))
 
 
+def posterior_sweeps(ops, make, B, K, V):
+    W, a, b, h = _boltzmann(make, B, K, V)
+    latent, uniforms = np.array([0.5, 7]), make.rng.random((2, B, K))
+    return dict(zip("hpg", ops.posterior_sweeps(W, a, b, make.normal(B, K), h, latent, uniforms)))
+
+
 def mean_field(ops, make, B, K, V):
     """Some documents settle early, and others run out of steps."""
     W, a, b, h = _boltzmann(make, B, K, V)
@@ -218,6 +224,7 @@ LARGE = [
     (draw_words, 37, 50, 1003),
     (block_sweep, 37, 19, 1003),
     (collapsed_sweeps, 37, 19, 1003),
+    (posterior_sweeps, 37, 19, 1003),
     (mean_field, 37, 19, 1003),
     (embedding, 2701, 401, 131),
     (lstm, 67, 41, 50),

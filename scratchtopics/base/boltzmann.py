@@ -3,7 +3,7 @@ of the chains, and estimates of Z. Training and the mathematics are in the model
 
 import warnings
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -81,16 +81,23 @@ RECIPES: dict[str, dict[str, Any]] = {
     },
 }
 
-_RUNS, _STEPS = 128, 800  # of AIS, unless others are asked for
+AIS_RUNS, AIS_STEPS = 128, 800  # of AIS, unless others are asked for
 _VALIDATIONS = 12  # in a whole run: each needs an estimate of Z
-_MOST_STARTS = 2000  # documents, and likewise words, that a search for peaks starts from
+MOST_STARTS = 2000  # documents, and likewise words, that a search for peaks starts from
 _MOST_ENUMERATED = 2**28  # states times words, for the exact gradient
+
+
+class HowToGetZ(NamedTuple):
+    method: str
+    n_runs: int
+    steps: int
+    random_state: int | None
+    n_starts: int
 
 
 @dataclass(eq=False)
 class Boltzmann(TopicModel):
     recipes: ClassVar[dict[str, dict[str, Any]]] = RECIPES
-    _bound: ClassVar[str] = ""  # what `_unnormalised` is, if it is not exact
 
     n_components: int = 50
     _: KW_ONLY
@@ -155,7 +162,7 @@ class Boltzmann(TopicModel):
     def partition(self, lengths: Any, method: str = "auto", **how: Any) -> Partition:
         """As `log_partition`, but with the separate runs and the lower bound to inspect."""
         self._require_fitted()
-        check_how({"method": method, **how}, self.likelihood)
+        check_how({"method": method, **how}, Boltzmann.likelihood)
         lengths = np.ravel(lengths).astype(np.float64)
         if not (np.isfinite(lengths) & (lengths >= 0)).all():
             raise InputError("lengths must be finite, and 0 or more")
@@ -224,10 +231,10 @@ class Boltzmann(TopicModel):
         lengths: Array,
         counts: Sparse | None,
         method: str,
-        n_runs: int = _RUNS,
-        steps: int = _STEPS,
+        n_runs: int = AIS_RUNS,
+        steps: int = AIS_STEPS,
         random_state: int | None = 0,
-        n_starts: int = _MOST_STARTS,
+        n_starts: int = MOST_STARTS,
     ) -> Partition:
         W, a, b = unpack(self.params)
         lengths = lengths + self._M
@@ -249,23 +256,30 @@ class Boltzmann(TopicModel):
         counts: Sparse,
         *,
         method: str = "auto",
-        n_runs: int = _RUNS,
-        steps: int = _STEPS,
+        n_runs: int = AIS_RUNS,
+        steps: int = AIS_STEPS,
         random_state: int | None = 0,
-        n_starts: int = _MOST_STARTS,
+        n_starts: int = MOST_STARTS,
     ) -> Likelihood:
+        unnormalised = by_chunks(self._unnormalised, counts, counts.shape[1])
+        for_Z = HowToGetZ(method, n_runs, steps, random_state, n_starts)
+        return self._normalised(counts, unnormalised, "", for_Z)
+
+    def _normalised(
+        self, counts: Sparse, unnormalised: Array, bound: str, how: HowToGetZ
+    ) -> Likelihood:
+        """Subtract log Z. `bound` names what `unnormalised` is, if it is not exact."""
         lengths, which, n_of_length = np.unique(
             lengths_of(counts), return_inverse=True, return_counts=True
         )
-        partition = self._partition(lengths, counts, method, n_runs, steps, random_state, n_starts)
-        values = by_chunks(self._unnormalised, counts, counts.shape[1]) - partition.log_Z[which]
+        partition = self._partition(lengths, counts, *how)
+        values = unnormalised - partition.log_Z[which]
 
         n_of_length[lengths == 0] = 0
         share = n_of_length / np.maximum(lengths, 1) / max(n_of_length.sum(), 1)  # in (eval.1)
-        bound = self._bound if self._M else ""
         notes = [
             bound,
-            "Z by enumeration" if partition.exact else f"Z estimated by AIS, {n_runs} runs",
+            "Z by enumeration" if partition.exact else f"Z estimated by AIS, {how.n_runs} runs",
             "on round(log(1 + count))" if self.options["log_counts"] else "",
         ]
         return Likelihood(
@@ -276,6 +290,6 @@ class Boltzmann(TopicModel):
             partition.doubt(share),
         )
 
-    def _validation_likelihood(self, counts: Sparse) -> Array:
-        method = "exact" if self.n_components <= 12 else "ais"
-        return self.likelihood(counts, method=method, n_runs=32, steps=60, n_starts=200).values
+    def _validation_likelihood(self, counts: Sparse, **how: Any) -> Array:
+        how["method"] = "exact" if self.n_components <= 12 else "ais"
+        return self.likelihood(counts, n_runs=32, steps=60, n_starts=200, **how).values

@@ -50,6 +50,14 @@ def _or_none(values: Values) -> Values:
     )
 
 
+def _or_auto(values: Values) -> Values:
+    return Values(
+        f"{values.description}, or auto",
+        lambda x: x == "auto" if isinstance(x, str) else values.allows(x),
+        lambda text: text if text == "auto" else values.parse(text),
+    )
+
+
 POSITIVE = _number("a number above 0", lambda x: 0 < x < math.inf)
 NOT_NEGATIVE = _number("a number, 0 or more", lambda x: 0 <= x < math.inf)
 FRACTION = _number("a number from 0 up to, but not including, 1", lambda x: 0 <= x < 1)
@@ -108,13 +116,19 @@ OPTIONS: dict[str, tuple[Values, str]] = {
     "smoothing": (NOT_NEGATIVE, "as if every word had been seen this many times more"),
     "sparsity_cost": (NOT_NEGATIVE, "weight of the penalty on the units' mean activity"),
     "sparsity_target": (FRACTION, "the mean activity that the penalty pulls towards"),
-    "n_latent_words": (whole(0), "latent words in the second hidden layer (M)"),
+    "n_latent_words": (
+        _or_auto(whole(0)),
+        "latent words in the second hidden layer (M); auto: a fifth of the median length",
+    ),
     "pretraining": (
         one_of("auto", "rsm", "stretched"),
         "as Replicated Softmax (auto: unless M is over half the median length), or the paper's way",
     ),
     "pretrain_fraction": (SHARE, "share of the epochs spent pretraining"),
-    "mean_field_steps": (whole(1), "mean-field updates in each step of training, at most"),
+    "mean_field_steps": (
+        whole(1),
+        "mean-field updates in each step of training, at most; or the sampled data term's sweeps",
+    ),
     "data_term": (
         one_of("mean-field", "sampled"),
         "the bound's gradient, as in the paper, or the likelihood's own",
@@ -182,7 +196,8 @@ HOW: dict[str, tuple[Values, str]] = {
         one_of("elbo", "importance", "mean-field", "annealed"),
         "which bound: one of the first two for nvdm, or of the last two for over-rsm",
     ),
-    "n_samples": (whole(1), "nvdm: samples of h for each document"),
+    "n_samples": (whole(1), "nvdm: samples of h for each document; over-rsm: annealed runs"),
+    "latent_steps": (whole(1), "over-rsm: steps of each annealed run, from no latent words to M"),
     "method": (one_of("auto", "exact", "ais"), "rsm, over-rsm: how to get the partition function"),
     "n_runs": (whole(1), "rsm, over-rsm, lda: independent runs of the estimator"),
     "n_particles": (whole(1), "lda: particles in each run"),

@@ -14,6 +14,7 @@ from .layers import embedding_backward, linear_backward, linear_forward, relu_ba
 from .lda import lda_sweep, left_to_right, topic_mixes
 from .lstm import lstm_backward, lstm_forward
 from .mean_field import mean_field
+from .posterior import posterior_sweeps
 from .softmax import word_likelihood_backward, word_likelihood_forward
 from .words import draw_words, log_factorials, tally
 

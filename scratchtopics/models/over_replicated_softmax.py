@@ -17,10 +17,14 @@ nu for the latent words, which give a bound, and the gradient of that bound:
     log p(v) >= b . v + mu . (W v + D a) + M g(mu) + H(mu) - log Z_{D+M}           (orsm.5)
     d / d W   = mu (v + M nu)^T - E_model[h (v + u)^T]                             (orsm.6)
 
+Two additions are not in the paper. Both sample the true posterior, with `sampling.posterior`:
+`bound="annealed"` estimates the sum in (orsm.2), and `data_term="sampled"` follows its gradient.
+
 `standalone/over_replicated_softmax.py` has the same model with no options. To follow training
 here, start at `step`.
 """
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -29,8 +33,11 @@ from scipy.special import entr, expit, logsumexp
 
 from .. import sampling as reference
 from ..arrays import Array, Grads, Params, Sparse
-from ..base.boltzmann import RECIPES, Boltzmann
+from ..base.boltzmann import AIS_RUNS, AIS_STEPS, MOST_STARTS, RECIPES, Boltzmann, HowToGetZ
+from ..base.options import check, one_of, whole
 from ..data.counts import by_chunks, lengths_of
+from ..errors import InputError
+from ..evaluation import Likelihood
 from ..evaluation.partition import every_state
 from ..sampling import NUMPY, Samplers
 from ..training import Moment, chunks
@@ -89,6 +96,41 @@ def loss_and_grads(
     return rsm.contrast(params, -float((weights * bound).sum()), data, rsm.statistics(noise, ops))
 
 
+def sampled_loss_and_grads(
+    params: Params, *, batch: Batch, h: Array, noise: Sample, M: int, ops: Samplers = NUMPY
+) -> tuple[float, Grads]:
+    """Not in the paper: the gradient of -log p(v) itself, where `h` samples p(h | v).
+
+        d / d W = E[h (v + M softmax(b + h W))^T | v] - E_model[h (v + u)^T]       (orsm.11)
+
+    The loss leaves out the posterior's entropy, which a sample does not give.
+    """
+    W, a, b = unpack(params)
+    v, lengths, weights = batch
+    p, g = ops.word_distribution(W, a, b, h)
+    log_weight = v @ b + (h * ops.hidden_input(W, a, v, lengths)).sum(axis=1) + M * g
+    seen = rsm.statistics(Sample(h, v, lengths, weights), ops)
+    imagined = rsm.statistics(Sample(h, p, np.ones_like(lengths), M * weights), ops)
+    data = {name: seen[name] + imagined[name] for name in seen}
+    data_loss = -float((weights * log_weight).sum())
+    return rsm.contrast(params, data_loss, data, rsm.statistics(noise, ops))
+
+
+def sample_units(
+    params: Params,
+    *,
+    batch: Batch,
+    M: int,
+    sweeps: int,
+    rng: np.random.Generator,
+    ops: Samplers = NUMPY,
+) -> Array:
+    """One h for each document, which comes nearer to a draw from p(h | v) with every sweep."""
+    W, a, b = unpack(params)
+    from_words = ops.hidden_input(W, a, batch.v, batch.lengths)
+    return reference.draw_posterior(W, a, b, from_words, np.full(sweeps, M), rng, ops)[0]
+
+
 def pretraining_loss_and_grads(
     params: Params, *, batch: Batch, noise: Array, M: int, ops: Samplers = NUMPY
 ) -> tuple[float, Grads]:
@@ -112,7 +154,7 @@ def pretraining_loss_and_grads(
 def step(params: Params, counts: Sparse, moment: Moment, trainer: BoltzmannTrainer) -> float:
     """Learn from one batch of documents: sample, gradient, update."""
     options, ops, batch = trainer.options, trainer.ops, trainer.batch(counts)
-    M, pretraining = int(options["n_latent_words"]), moment.progress < trainer.pretrain_fraction
+    M, pretraining = trainer.M, moment.progress < trainer.pretrain_fraction
 
     if pretraining and options["pretraining"] == "stretched":
         uniforms = moment.rng.random((len(batch.lengths), len(params["a"])))
@@ -120,6 +162,11 @@ def step(params: Params, counts: Sparse, moment: Moment, trainer: BoltzmannTrain
     elif pretraining or M == 0:  # as Replicated Softmax
         noise = trainer.sample_model(params, batch, moment, M=0)
         loss, grads = rsm.loss_and_grads(params, batch=batch, noise=noise, ops=ops)
+    elif options["data_term"] == "sampled":  # not in the paper
+        noise = trainer.sample_model(params, batch, moment, M)
+        sweeps = options["mean_field_steps"]
+        h = sample_units(params, batch=batch, M=M, sweeps=sweeps, rng=moment.rng, ops=ops)
+        loss, grads = sampled_loss_and_grads(params, batch=batch, h=h, noise=noise, M=M, ops=ops)
     else:
         noise = trainer.sample_model(params, batch, moment, M)
         mean_field = {"steps": options["mean_field_steps"], "tolerance": 0.01}
@@ -142,6 +189,23 @@ def exact_unnormalised(params: Params, *, v: Sparse, lengths: Array, M: int) -> 
     )
 
 
+def annealed_unnormalised(
+    params: Params,
+    *,
+    v: Sparse,
+    lengths: Array,
+    M: int,
+    steps: int,
+    rng: np.random.Generator,
+    ops: Samplers = NUMPY,
+) -> Array:
+    """Not in the paper: equation (orsm.2) without its log Z, by one annealed run a document."""
+    W, a, b = unpack(params)
+    x = ops.hidden_input(W, a, v, lengths)
+    return v @ b + reference.anneal_latent_words(W, a, b, x, M, steps=steps, rng=rng, ops=ops)
+
+
+_REAL_WORDS_TO_A_LATENT_ONE = 5  # in the median document, for n_latent_words="auto"
 _PAPER = RECIPES["paper"] | {
     "method": "pcd",
     "gibbs_steps": 20,
@@ -154,19 +218,29 @@ _PAPER = RECIPES["paper"] | {
 class OverReplicatedSoftmax(Boltzmann):
     """`n_latent_words` is M. The other options are Replicated Softmax's, and those below.
 
-    `log_likelihood` is the mean-field bound; `exact_log_likelihood` is there for few units.
+    With `n_latent_words="auto"`, `fit` chooses M, and `n_latent_words_` gives it.
+
+    `log_likelihood` is the mean-field bound. With `bound="annealed"` it is a far tighter one, from
+    `n_samples` runs of `latent_steps` for each document. `exact_log_likelihood` is for few units.
     """
 
     name: ClassVar[str] = "over-rsm"
     recipes: ClassVar[dict[str, dict[str, Any]]] = RECIPES | {"paper": _PAPER}
-    _bound: ClassVar[str] = "mean-field bound"
     training_step = staticmethod(step)
 
-    n_latent_words: int = 10
+    n_latent_words: int | str = 10
     _: KW_ONLY
     pretraining: str | None = None
     pretrain_fraction: float | None = None
     mean_field_steps: int | None = None
+    data_term: str = "mean-field"
+
+    @property
+    def n_latent_words_(self) -> int:
+        """The M of the trained model."""
+        if not self.params:
+            raise AttributeError("n_latent_words_ is known only after fit")
+        return self._M
 
     def fast_transform(self, X: Any) -> Array:
         """The features of equation (orsm.7): one pass, in place of mean-field's many."""
@@ -185,9 +259,45 @@ class OverReplicatedSoftmax(Boltzmann):
         unnormalised = exact_unnormalised(self._params64(), v=counts, lengths=lengths, M=M)
         return unnormalised - self.log_partition(lengths, method="exact")
 
+    def likelihood(
+        self,
+        counts: Sparse,
+        *,
+        method: str = "auto",
+        n_runs: int = AIS_RUNS,
+        steps: int = AIS_STEPS,
+        random_state: int | None = 0,
+        n_starts: int = MOST_STARTS,
+        bound: str = "mean-field",
+        n_samples: int = 2,
+        latent_steps: int = 30,
+    ) -> Likelihood:
+        check("bound", bound, one_of("mean-field", "annealed"))
+        for_Z = HowToGetZ(method, n_runs, steps, random_state, n_starts)
+        if bound == "mean-field" or self._M == 0:  # at M = 0 mean-field is exact
+            unnormalised = by_chunks(self._unnormalised, counts, counts.shape[1])
+            name = "mean-field bound" if self._M else ""
+            return self._normalised(counts, unnormalised, name, for_Z)
+
+        rng = np.random.default_rng(None if random_state is None else [random_state, 1])  # not Z's
+        log_w = np.array([self._annealed(counts, latent_steps, rng) for _ in range(n_samples)])
+        name = f"annealed bound, {n_samples} x {latent_steps} steps a document"
+        found = self._normalised(counts, logsumexp(log_w, axis=0) - np.log(n_samples), name, for_Z)
+
+        lengths = lengths_of(counts)
+        per_word = log_w[:, lengths > 0] / lengths[lengths > 0]
+        if n_samples == 1 or not per_word.size:  # there is no spread to measure
+            return found
+        error = np.sqrt(per_word.var(axis=0, ddof=1).sum() / n_samples) / per_word.shape[1]
+        return found._replace(error=float(np.hypot(found.error, error)))
+
     @property
     def _M(self) -> int:
-        return int(self.n_latent_words)
+        if self.n_latent_words != "auto":
+            return int(self.n_latent_words)
+        if not hasattr(self, "_chosen_M"):
+            raise InputError("n_latent_words='auto' is chosen by fit: fit again, or give a number")
+        return self._chosen_M
 
     def initial_params(self, log_unigram: Array, rng: np.random.Generator) -> Params:
         return rsm.new_params(self.n_components, log_unigram, rng)
@@ -195,11 +305,27 @@ class OverReplicatedSoftmax(Boltzmann):
     def word_weights(self) -> Array:
         return self.params["W"]
 
+    def _begin(self, log_unigram: Array, counts: Sparse, rows: Array, rng: Any) -> None:
+        median = float(np.median(lengths_of(counts)[rows]))
+        if self.n_latent_words == "auto":
+            self._chosen_M = max(round(median / _REAL_WORDS_TO_A_LATENT_ONE), 1)
+        else:
+            vars(self).pop("_chosen_M", None)
+        if median < self._M:
+            warnings.warn(
+                f"{self._M} latent words outnumber the {median:g} real ones of the median "
+                "document, and may drown them out. Try fewer, or n_latent_words='auto'.",
+                stacklevel=3,
+            )
+        super()._begin(log_unigram, counts, rows, rng)
+
     def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
+        M = self._M
         super().prepare(counts, rows, rng)
+        self.trainer.chosen_M = M
         # Many latent words sharpen a Replicated Softmax's p(h) until one mode takes all, and
         # training does not recover from such a start.
-        too_short = np.median(self.trainer.lengths) < 2 * self._M
+        too_short = np.median(self.trainer.lengths) < 2 * M
         if not (self.options["pretraining"] == "auto" and too_short):
             self.trainer.pretrain_fraction = self.options["pretrain_fraction"]
 
@@ -213,3 +339,31 @@ class OverReplicatedSoftmax(Boltzmann):
 
     def _unnormalised(self, counts: Sparse) -> Array:
         return self._infer(counts).bound
+
+    def _annealed(self, counts: Sparse, steps: int, rng: np.random.Generator) -> Array:
+        def run(some: Sparse) -> Array:
+            v, lengths = some.astype(self.dtype), lengths_of(some).astype(self.dtype)
+            return annealed_unnormalised(
+                self.params, v=v, lengths=lengths, M=self._M, steps=steps, rng=rng, ops=self.ops
+            )
+
+        return by_chunks(run, counts, max(counts.shape[1], steps * self.n_components))
+
+    def _validation_likelihood(self, counts: Sparse, **how: Any) -> Array:
+        if self.data_term == "sampled":  # which has no reason to keep mean-field's bound tight
+            how |= {"bound": "annealed", "n_samples": 1}
+        return super()._validation_likelihood(counts, **how)
+
+    def _arrays(self) -> Params:
+        chosen = {"n_latent_words": np.array([self._M])} if self.n_latent_words == "auto" else {}
+        return super()._arrays() | chosen
+
+    def _restore(self, arrays: Params) -> None:
+        super()._restore(arrays)
+        if self.n_latent_words == "auto":
+            self._chosen_M = int(arrays["n_latent_words"][0])
+            check("n_latent_words", self._chosen_M, whole(0))
+
+    def _start_blank(self, rng: Any) -> None:
+        super()._start_blank(rng)
+        self._chosen_M = 0

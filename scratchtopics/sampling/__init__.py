@@ -16,8 +16,9 @@ from .conditionals import (
     word_distribution,
 )
 from .enumeration import all_states, log_sum_of_states, log_weights, state_probabilities
-from .gibbs import block_sweep, collapsed_sweeps
+from .gibbs import block_sweep, collapsed_sweeps, posterior_sweeps
 from .lda import lda_sweep, left_to_right, shuffled_tokens, topic_mixes
 from .mean_field import mean_field
 from .peaks import climb, distinct, heights_of_words, highest, with_neighbours, word_codes
+from .posterior import anneal_latent_words, draw_posterior
 from .tempering import accept_jumps, propose_jumps, swap_neighbours

@@ -16,6 +16,7 @@ class Samplers:
     correlation = staticmethod(conditionals.correlation)
     block_sweep = staticmethod(gibbs.block_sweep)
     collapsed_sweeps = staticmethod(gibbs.collapsed_sweeps)
+    posterior_sweeps = staticmethod(gibbs.posterior_sweeps)
     lda_sweep = staticmethod(lda.lda_sweep)
     left_to_right = staticmethod(lda.left_to_right)
     topic_mixes = staticmethod(lda.topic_mixes)

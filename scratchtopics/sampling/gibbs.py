@@ -4,6 +4,8 @@ Both leave p(h) = exp(D g(h)) / Z_D unchanged. The block sampler goes through th
 long document those pin h down so firmly that it hardly moves, and a sweep costs more the longer
 the document is. The collapsed sampler sums the words out, so it moves more freely, at a cost that
 does not depend on D. At a large D it too stays in one mode, and needs `tempering` to leave.
+
+A third, `posterior_sweeps`, is the collapsed sampler with a document's words held fixed.
 """
 
 import numpy as np
@@ -55,6 +57,35 @@ def collapsed_sweeps(
             s = weights.sum(axis=1)
             change = sign * a[k] + np.log(s)
             flip = uniforms[sweep, :, k] < expit(D * change)
+            h[flip, k] += sign[flip]
+            p[flip] = weights[flip] / s[flip, None]
+            g[flip] += change[flip]
+        history[sweep] = g
+    return h, p, history
+
+
+def posterior_sweeps(
+    W: Array, a: Array, b: Array, from_words: Array, h: Array, latent: Array, uniforms: Array
+) -> tuple[Array, Array, Array]:
+    """`collapsed_sweeps` for Over-Replicated Softmax's p(h | v). Not in the paper.
+
+    Only the M latent words are summed out. The visible ones add x = W v + D a, `from_words`:
+
+        flip unit k with probability sigmoid(sign x_k + M * change in g)           (orsm.9)
+
+    from_words, h: (B, K)   latent: (S,), the M of each sweep   uniforms: (S, B, K)   g: (S, B)
+    """
+    h = h.copy()
+    p, g = word_distribution(W, a, b, h)
+    on, off = np.exp(W), np.exp(-W)
+    history = np.empty(uniforms.shape[:2])
+    for sweep, M in enumerate(latent):
+        for k in range(len(W)):
+            sign = 1 - 2 * h[:, k]
+            weights = p * np.where(sign[:, None] > 0, on[k], off[k])
+            s = weights.sum(axis=1)
+            change = sign * a[k] + np.log(s)
+            flip = uniforms[sweep, :, k] < expit(sign * from_words[:, k] + M * change)
             h[flip, k] += sign[flip]
             p[flip] = weights[flip] / s[flip, None]
             g[flip] += change[flip]

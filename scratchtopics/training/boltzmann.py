@@ -24,6 +24,12 @@ class BoltzmannTrainer(Trainer):
     n_words: float  # in those documents
     pretrain_fraction: float = 0.0
     chains: dict[int, Chains] = field(default_factory=dict)  # by M, which pretraining sets to 0
+    chosen_M: int = 0  # what n_latent_words="auto" stands for
+
+    @property
+    def M(self) -> int:
+        given = self.options.get("n_latent_words", 0)
+        return self.chosen_M if given == "auto" else int(given)
 
     def batch(self, counts: Sparse) -> Batch:
         v = as_type(counts, self.options["dtype"])

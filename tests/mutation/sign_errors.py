@@ -71,6 +71,14 @@ tests/models/test_boltzmann_maths.py
     smoothing_loss_and_grads | (log_p) - 1 | (log_p) + 1
   sampling/mean_field.py
     mean_field | W.T + a | W.T - a
+tests/models/test_latent_words.py
+  models/over_replicated_softmax.py
+    sampled_loss_and_grads | + imagined[name] | - imagined[name]
+  sampling/gibbs.py
+    posterior_sweeps | expit(sign * from_words | expit(-sign * from_words
+  sampling/posterior.py
+    draw_posterior | expit(from_words) | expit(-from_words)
+    anneal_latent_words | log_N_0 + | log_N_0 -
 tests/models/test_poisson.py
   models/poisson.py
     loss_and_grads | - d_model[name] | + d_model[name]
@@ -124,6 +132,8 @@ tests/fast/test_twins.py
     _words_given_units | exp_in_place(logits[i, :V]) | exp_in_place(logits[i - 1, :V])
     block_sweep | 0.5 + 0.5 | 0.5 - 0.5
     _sweeps | (-a[k] if | (a[k] if
+  fast/posterior.py
+    _sweeps_given_words | + latent[sweep] | - latent[sweep]
   fast/mean_field.py
     mean_field | ) + a | ) - a
   fast/lda.py
