@@ -7,13 +7,14 @@ from typing import Any
 from ..base.options import whole
 from ..data import datasets
 from ..errors import InputError
-from ..reproduce import Journal, Row, features, perplexity, quick, run_rows, wikiqa
+from ..reproduce import Journal, Row, attention, features, perplexity, quick, run_rows, wikiqa
 from . import console, files, flags, pictures
 
 TABLES: dict[str, tuple[Any, str]] = {
     "perplexity": (perplexity, "every topic model's test perplexity, on counts and on log counts"),
     "features": (features, "classification accuracy and retrieval curves"),
     "wikiqa": (wikiqa, "answer selection: NASM and its baselines"),
+    "attention": (attention, "whether attention does any work: a look-up task, and WikiQA"),
 }
 _READING = ["vocab", "format", "first_id", "encoding", "text_column", "label_column"]
 _OWN_CORPUS = ["train", "test", "paper", *_READING, *files.CHOOSING, *files.CUTTING]
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("--only", metavar="TEXT", help="only the rows with this in their name")
         add("--journal", metavar="FILE", help=f"where runs are recorded [{name}.jsonl]")
         add("--data", metavar="FOLDER", help="a copy of the data set [found or downloaded]")
-        if table is wikiqa:
+        if table in (wikiqa, attention):
             add("--vectors", metavar="FILE", help="word vectors; the paper's have 50 dimensions")
         else:
             add("--train", metavar="FILE", help="your own corpus, in place of 20 Newsgroups")
@@ -64,16 +65,18 @@ def run(args: argparse.Namespace) -> None:
 
 def _rehearsal(args: argparse.Namespace, table: Any) -> tuple[list[Row], None]:
     flags.refuse(args, ["data", "vectors", *_OWN_CORPUS], "--quick, which uses bundled data")
+    if table is attention:
+        return quick.shortened(attention.rows(*quick.questions(), None, n_look_ups=100)), None
     rows = wikiqa.rows(*quick.questions(), None) if table is wikiqa else table.rows(*quick.corpus())
     return quick.shortened(rows), None
 
 
 def _in_full(args: argparse.Namespace, table: Any) -> tuple[list[Row], str | None]:
     """The rows, and the name of the data set whose published figures go beside them."""
-    if table is wikiqa:
+    if table in (wikiqa, attention):
         if args.vectors is None:
             raise InputError("this table needs --vectors FILE, such as GloVe's glove.6B.50d.txt")
-        return wikiqa.rows(*datasets.wikiqa(args.data), args.vectors), "wikiqa"
+        return table.rows(*datasets.wikiqa(args.data), args.vectors), "wikiqa"
     if args.train is None and args.test is None:
         flags.refuse(args, _OWN_CORPUS, "20 Newsgroups; add --train")
         return table.rows(*datasets.newsgroups(args.data)), "20news"

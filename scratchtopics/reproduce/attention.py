@@ -29,7 +29,7 @@ LOOK_UP: dict[str, Any] = {
     "mark_shared": False,
     "add_counts": False,
 }
-WIKIQA: dict[str, Any] = {"recipe": "paper", "n_layers": 1, "epochs": 10}
+WIKIQA: dict[str, Any] = {"recipe": "paper", "n_layers": 1, "epochs": 5}
 
 
 def rows(

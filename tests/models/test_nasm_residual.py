@@ -54,6 +54,7 @@ def test_it_starts_as_deterministic_attention_with_a_little_noise(few, matched_s
     model.params = model.initial_params(rng.normal(0, 0.2, (len(model.vocab), 3)), rng)
     assert_allclose(model.kl_divergence(few), 0, atol=1e-12)
     assert_allclose(model.prior_sigma(few.questions), np.exp(-3))
+    assert not model.params["W_n"].any() and not model.params["answer.1.W_h"].any()
 
     baseline = st.AttentionBaseline(**SMALL).fit(few)
     baseline.params = model.params
