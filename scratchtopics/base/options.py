@@ -133,8 +133,13 @@ OPTIONS: dict[str, tuple[Values, str]] = {
         one_of("mean-field", "sampled"),
         "the bound's gradient, as in the paper, or the likelihood's own",
     ),
+    "max_feedback": (
+        FRACTION,
+        "cap on how much latent words amplify the units; 0 for none (not in the paper)",
+    ),
     "residual": (FLAG, "measure h from the question's last state (not in the paper)"),
-    "decoder_decay": (NOT_NEGATIVE, "pull of the decoder's weights towards zero"),
+    "decoder_decay": (NOT_NEGATIVE, "pull of R towards zero, times sqrt(units) / documents"),
+    "unit_decay": (NOT_NEGATIVE, "pull of R's hundredth row towards zero; later rows get far more"),
     "alpha": (POSITIVE, "Dirichlet prior on a document's mix: added to each topic's count"),
     "beta": (POSITIVE, "Dirichlet prior on a topic: added to each word's count"),
 }
@@ -143,8 +148,9 @@ OPTIONS: dict[str, tuple[Values, str]] = {
 # Options that are newer than some stored models, each with the value that those were trained under.
 ADDED: dict[str, Any] = {
     "data_term": "mean-field",
+    "max_feedback": 0.0,
     "residual": False,
-    "decoder_decay": 0.0,
+    "unit_decay": 0.0,
 }
 
 

@@ -35,7 +35,7 @@ from ..evaluation import Likelihood, standard_error
 from ..ops import NUMPY, Ops
 from ..ops.layers import ActivationCache, BagLinearCache, LinearCache
 from ..ops.softmax import WordLikelihoodCache
-from ..training import Descent, Moment, Task, Trainer
+from ..training import Descent, Moment, Trainer
 
 
 class Batch(NamedTuple):
@@ -149,7 +149,24 @@ def new_noise(L: int, B: int, options: dict[str, Any], rng: np.random.Generator)
     return Noise(eps.astype(options["dtype"], copy=False))
 
 
-class InTurn(Descent):
+class Thinning(Descent):
+    """Not in the paper: a decay of R that rises steeply with a unit's number.
+
+    Left alone, hundreds of units all stay faintly in use, and the encoder's small error on each
+    adds up. With this, a late unit is switched off unless it earns its place.
+    """
+
+    unit_decay = 0.0
+
+    def step(self, params: Params, grads: Grads, moment: Moment) -> None:
+        super().step(params, grads, moment)
+        if self.unit_decay and "R" in grads:
+            R = params["R"]
+            decay = self.unit_decay * (np.arange(len(R), dtype=R.dtype) / 100) ** 4
+            R *= np.maximum(1 - self.rate_at(moment) * decay, 0)[:, None]
+
+
+class InTurn(Thinning):
     """The paper's update: encoder and decoder learn in turn, an epoch each."""
 
     def step(self, params: Params, grads: Grads, moment: Moment) -> None:
@@ -184,7 +201,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "alternate": True,
         "dropout": 0.0,
         "weight_decay": 0.0,
-        "decoder_decay": 0.0,
+        "unit_decay": 0.0,
         "learning_rate": 5e-4,
         "schedule": "constant",
         "epochs": 200,
@@ -197,7 +214,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "alternate": False,
         "dropout": 0.05,
         "weight_decay": 1.2,
-        "decoder_decay": 0.0,
+        "unit_decay": 1.0,  # but see `options`
         "learning_rate": 2e-3,
         "schedule": "linear",
         "epochs": 70,
@@ -231,10 +248,16 @@ class NVDM(TopicModel):
     alternate: bool | None = None
     dropout: float | None = None
     weight_decay: float | None = None
-    decoder_decay: float | None = None
+    unit_decay: float | None = None
     learning_rate: float | None = None
     schedule: str | None = None
     epochs: int | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options in force. Up to 128 units, the default is to thin out none."""
+        options, is_small = super().options, whole(1).allows(K := self.n_components) and K <= 128
+        return options | {"unit_decay": 0.0} if is_small and self.unit_decay is None else options
 
     def posterior(self, X: Any) -> vi.Gaussian:
         """q(h | v) for each document: (mu, log_sigma), each (documents, n_components)."""
@@ -271,15 +294,10 @@ class NVDM(TopicModel):
 
     def prepare(self, counts: Sparse, rows: Array, rng: np.random.Generator) -> None:
         options = self.options
-        kind = InTurn if options["alternate"] else Descent
-        self.trainer = Trainer(options, self.ops, kind(options, self.ops, options["weight_decay"]))
-
-    def _task(self, counts: Sparse, rows: Array, held: Sparse) -> Task:
-        """The decay of R is a prior, so it counts for less as the corpus grows."""
-        n_documents = max(self.word_counts.sum(), 1) / lengths_of(counts)[rows].mean()
-        decay = self.options["decoder_decay"] * self.n_components**0.5 / n_documents
-        self.trainer.descent.optimiser.own_decay = {"R": min(float(decay), 1.0)}
-        return super()._task(counts, rows, held)
+        kind = InTurn if options["alternate"] else Thinning
+        descent = kind(options, self.ops, options["weight_decay"])
+        descent.optimiser.undecayed, descent.unit_decay = {"R"}, options["unit_decay"]
+        self.trainer = Trainer(options, self.ops, descent)
 
     def _encode(self, counts: Sparse) -> vi.Gaussian:
         return encode_forward(self.params, x=new_batch(counts, self.options).x, ops=self.ops)[0]

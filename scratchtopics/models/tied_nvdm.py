@@ -125,11 +125,12 @@ class TiedNVDM(NVDM):
     n_components: int = 50
     hidden: tuple[int, ...] = (256,)
     _: KW_ONLY
-    epochs: int | None = 40
+    epochs: int | None = 50
+    validation_fraction: float | None = 0.0  # with the decay of R, the last epoch is the best
     learning_rate: float | None = 0.01
     schedule: str | None = "linear"
     weight_decay: float | None = 0.01
-    decoder_decay: float | None = 200.0
+    decoder_decay: float = 200.0
     smoothing: float = 1.0
 
     recipe: str = unused()
@@ -139,6 +140,7 @@ class TiedNVDM(NVDM):
     unigram_start: bool | None = unused()
     alternate: bool | None = unused()
     dropout: float | None = unused()
+    unit_decay: float | None = unused(0.0)
 
     trainer: TiedTrainer = field(init=False, repr=False)
 
@@ -161,8 +163,12 @@ class TiedNVDM(NVDM):
         self.trainer = TiedTrainer(options, self.ops, descent, self._unigram(), self._n_words())
 
     def _task(self, counts: Sparse, rows: Array, held: Sparse) -> Task:
-        # Each piece of a stream changes both.
+        """All of these change with each piece of a stream."""
         self.trainer.unigram, self.trainer.n_words = self._unigram(), self._n_words()
+        # The decay of R is a prior, so it counts for less as the corpus grows.
+        n_documents = self._n_words() / lengths_of(counts)[rows].mean()
+        decay = self.decoder_decay * self.n_components**0.5 / n_documents
+        self.trainer.descent.optimiser.own_decay = {"R": min(float(decay), 1.0)}
         return super()._task(counts, rows, held)
 
     def _n_words(self) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..data import Corpus
 from ..data.counts import log_counts
-from ..models import LDA, NVDM, OverReplicatedSoftmax, ReplicatedSoftmax, Unigram
+from ..models import LDA, NVDM, OverReplicatedSoftmax, ReplicatedSoftmax, TiedNVDM, Unigram
 from .journal import Figures
 from .markdown import COST, cost, mean, spread, table
 from .running import Results, Row
@@ -58,6 +58,7 @@ def rows(train: Corpus, test: Corpus) -> list[Row]:
     logs = [Corpus(log_counts(part.counts), part.vocab, part.labels) for part in (train, test)]
     return [
         *(Row(name, model, (train, test), _measure) for name, model in models.items()),
+        *(Row(f"Tied NVDM {K}", TiedNVDM(K), (train, test), _measure) for K in (50, 200)),
         *(Row(name + LOG, model, logs, _measure) for name, model in models.items()),
     ]
 

@@ -166,4 +166,7 @@ class Descent:
     def step(self, params: Params, grads: Grads, moment: Moment) -> None:
         if self.clip_norm:
             grads = clip_gradients(grads, self.clip_norm)
-        self.optimiser.step(params, grads, self.rate * SCHEDULES[self.schedule](moment.progress))
+        self.optimiser.step(params, grads, self.rate_at(moment))
+
+    def rate_at(self, moment: Moment) -> float:
+        return self.rate * SCHEDULES[self.schedule](moment.progress)

@@ -105,3 +105,20 @@ def test_a_model_that_diverged_is_not_left_half_trained():
         model.fit(CORPUS)
     with pytest.raises(st.NotFitted):
         model.topics()
+
+
+def test_only_a_large_model_is_thinned_out_and_only_its_late_units():
+    counts = np.random.default_rng(0).poisson(1, (64, 30))
+
+    def sizes(K, **options):
+        model = st.NVDM(K, (8,), epochs=40, batch_size=8, verbose=False, **options)
+        return np.abs(model.fit(counts).components).mean(axis=1)
+
+    thinned, plain = sizes(200), sizes(200, unit_decay=0)
+    assert thinned[-20:].mean() < 0.5 * plain[-20:].mean()
+    assert thinned[:20].mean() > 0.9 * plain[:20].mean()
+    assert (
+        st.NVDM(128).options["unit_decay"]
+        == st.NVDM(200, recipe="paper").options["unit_decay"]
+        == 0
+    )
