@@ -48,6 +48,7 @@ _TUNED: dict[str, Any] = {
     "pretraining": "auto",
     "pretrain_fraction": 0.6,
     "mean_field_steps": 3,
+    "max_feedback": 0.0,
 }
 RECIPES: dict[str, dict[str, Any]] = {
     "tuned": _TUNED,
@@ -59,6 +60,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "epochs": 40,
         "pretraining": "rsm",
         "pretrain_fraction": 0.9,
+        "max_feedback": "auto",
         "validation_fraction": 0.0,
     },
     "paper": {
@@ -78,6 +80,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "pretraining": "stretched",
         "pretrain_fraction": 0.5,
         "mean_field_steps": 5,
+        "max_feedback": 0.0,
     },
 }
 

@@ -134,8 +134,9 @@ OPTIONS: dict[str, tuple[Values, str]] = {
         "the bound's gradient, as in the paper, or the likelihood's own",
     ),
     "max_feedback": (
-        FRACTION,
-        "cap on how much latent words amplify the units; 0 for none (not in the paper)",
+        _or_auto(FRACTION),
+        "cap on how much the latent words amplify the units (not in the paper); 0: none; "
+        "auto: 0.1 if M is over half the median length",
     ),
     "residual": (FLAG, "measure h from the question's last state (not in the paper)"),
     "decoder_decay": (NOT_NEGATIVE, "pull of R towards zero, times sqrt(units) / documents"),

@@ -7,11 +7,22 @@ from typing import Any
 from ..base.options import whole
 from ..data import datasets
 from ..errors import InputError
-from ..reproduce import Journal, Row, attention, features, perplexity, quick, run_rows, wikiqa
+from ..reproduce import (
+    Journal,
+    Row,
+    attention,
+    features,
+    latent_words,
+    perplexity,
+    quick,
+    run_rows,
+    wikiqa,
+)
 from . import console, files, flags, pictures
 
 TABLES: dict[str, tuple[Any, str]] = {
     "perplexity": (perplexity, "every topic model's test perplexity, on counts and on log counts"),
+    "latent-words": (latent_words, "Over-Replicated Softmax: mean-field's bound and the annealed"),
     "features": (features, "classification accuracy and retrieval curves"),
     "wikiqa": (wikiqa, "answer selection: NASM and its baselines"),
     "attention": (attention, "whether attention does any work: a look-up task, and WikiQA"),

@@ -17,8 +17,9 @@ nu for the latent words, which give a bound, and the gradient of that bound:
     log p(v) >= b . v + mu . (W v + D a) + M g(mu) + H(mu) - log Z_{D+M}           (orsm.5)
     d / d W   = mu (v + M nu)^T - E_model[h (v + u)^T]                             (orsm.6)
 
-Two additions are not in the paper. Both sample the true posterior, with `sampling.posterior`:
+Three additions are not in the paper. Two sample the true posterior, with `sampling.posterior`:
 `bound="annealed"` estimates the sum in (orsm.2), and `data_term="sampled"` follows its gradient.
+`max_feedback` keeps many latent words from giving every document the same features.
 
 `standalone/over_replicated_softmax.py` has the same model with no options. To follow training
 here, start at `step`.
@@ -26,7 +27,7 @@ here, start at `step`.
 
 import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import entr, expit, logsumexp
@@ -34,6 +35,7 @@ from scipy.special import entr, expit, logsumexp
 from .. import sampling as reference
 from ..arrays import Array, Grads, Params, Sparse
 from ..base.boltzmann import AIS_RUNS, AIS_STEPS, MOST_STARTS, RECIPES, Boltzmann, HowToGetZ
+from ..base.checkpoints import Checkpoint
 from ..base.options import check, one_of, whole
 from ..data.counts import by_chunks, lengths_of
 from ..errors import InputError
@@ -151,6 +153,28 @@ def pretraining_loss_and_grads(
     return rsm.loss_and_grads(params, batch=stretched, noise=reconstruction, ops=ops)
 
 
+def limit_feedback(params: Params, *, M: int, limit: float, ops: Samplers = NUMPY) -> None:
+    """Not in the paper: shrink W, in place, until the latent words cannot outvote the document.
+
+    The units move the latent words, which move the units. With every unit half on, and p the
+    words' distribution there, one round of mean-field multiplies a small change in mu by
+
+        J = (M / 4) W (diag(p) - p p^T) W^T                                        (orsm.12)
+
+    Along an eigenvector whose eigenvalue is above 1, the change feeds on itself. So each direction
+    whose eigenvalue is above `limit` is scaled back to it. The biases follow, and p stays as it is.
+    """
+    W, a, b = unpack(params)
+    p = ops.word_distribution(W, a, b, np.full((1, len(W)), 0.5, W.dtype))[0][0]
+    scaled = ((W - (W * p).sum(axis=1, keepdims=True)) * np.sqrt(p)).T
+    gains, directions = np.linalg.eigh(M / 4 * ops.correlation(scaled, scaled))
+    kept = np.sqrt(limit / np.maximum(gains, limit))
+    shrink = np.einsum("ik,k,jk->ij", directions, kept, directions).astype(W.dtype)
+    new_W = ops.correlation(shrink, W)  # shrink is symmetric, so this is shrink @ W
+    b += (W - new_W).sum(axis=0) / 2
+    W[:], a[:] = new_W, (shrink * a).sum(axis=1)
+
+
 def step(params: Params, counts: Sparse, moment: Moment, trainer: BoltzmannTrainer) -> float:
     """Learn from one batch of documents: sample, gradient, update."""
     options, ops, batch = trainer.options, trainer.ops, trainer.batch(counts)
@@ -174,6 +198,8 @@ def step(params: Params, counts: Sparse, moment: Moment, trainer: BoltzmannTrain
     loss += trainer.add_penalties(params, grads, batch)
 
     trainer.descent.step(params, grads, moment)
+    if trainer.max_feedback and M and not pretraining:  # not in the paper
+        limit_feedback(params, M=M, limit=trainer.max_feedback, ops=ops)
     return loss
 
 
@@ -205,7 +231,17 @@ def annealed_unnormalised(
     return v @ b + reference.anneal_latent_words(W, a, b, x, M, steps=steps, rng=rng, ops=ops)
 
 
+def _n_directions(features: Array) -> float:
+    """(sum of variances)^2 / sum of variances^2, along the principal axes: n, if n are equal."""
+    centred = features - features.mean(axis=0, dtype=np.float64)
+    scatter = np.einsum("bi,bj->ij", centred, centred)
+    return float(np.trace(scatter) ** 2 / max((scatter**2).sum(), 1e-300))
+
+
+Self = TypeVar("Self", bound="OverReplicatedSoftmax")
+
 _REAL_WORDS_TO_A_LATENT_ONE = 5  # in the median document, for n_latent_words="auto"
+_SAFE_FEEDBACK = 0.1  # well under 1, since (orsm.12) holds only near mu = 1/2
 _PAPER = RECIPES["paper"] | {
     "method": "pcd",
     "gibbs_steps": 20,
@@ -234,6 +270,7 @@ class OverReplicatedSoftmax(Boltzmann):
     pretrain_fraction: float | None = None
     mean_field_steps: int | None = None
     data_term: str = "mean-field"
+    max_feedback: float | str | None = None
 
     @property
     def n_latent_words_(self) -> int:
@@ -241,6 +278,21 @@ class OverReplicatedSoftmax(Boltzmann):
         if not self.params:
             raise AttributeError("n_latent_words_ is known only after fit")
         return self._M
+
+    def fit(
+        self: Self,
+        X: Any,
+        y: Any = None,
+        *,
+        validation: Any = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> Self:
+        """As any topic model's, with a warning if the features have collapsed."""
+        super().fit(X, y, validation=validation, checkpoint=checkpoint)
+        counts = self._counts(X)
+        rows = np.flatnonzero(lengths_of(counts))
+        self._warn_of_collapse(counts[rows[:: 1 + len(rows) // 500]])
+        return self
 
     def fast_transform(self, X: Any) -> Array:
         """The features of equation (orsm.7): one pass, in place of mean-field's many."""
@@ -315,7 +367,7 @@ class OverReplicatedSoftmax(Boltzmann):
             warnings.warn(
                 f"{self._M} latent words outnumber the {median:g} real ones of the median "
                 "document, and may drown them out. Try fewer, or n_latent_words='auto'.",
-                stacklevel=3,
+                stacklevel=4,
             )
         super()._begin(log_unigram, counts, rows, rng)
 
@@ -328,6 +380,24 @@ class OverReplicatedSoftmax(Boltzmann):
         too_short = np.median(self.trainer.lengths) < 2 * M
         if not (self.options["pretraining"] == "auto" and too_short):
             self.trainer.pretrain_fraction = self.options["pretrain_fraction"]
+        if self.options["max_feedback"] != "auto":
+            self.trainer.max_feedback = self.options["max_feedback"]
+        elif too_short:
+            self.trainer.max_feedback = _SAFE_FEEDBACK
+
+    def _warn_of_collapse(self, counts: Sparse) -> None:
+        """Mean-field starts from the one-pass features, and should not lose most of what varies."""
+        lengths = lengths_of(counts).astype(self.dtype)
+        from_words = self.ops.hidden_input(self.params["W"], self.params["a"], counts, lengths)
+        before = _n_directions(one_pass(from_words, lengths, self._M))
+        after = _n_directions(self._infer(counts).mu)
+        if max(after, 1) < before / 4:
+            warnings.warn(
+                f"the features have collapsed: `transform`'s vary in about {after:.0f} directions, "
+                f"and `fast_transform`'s in {before:.0f}. Use those, or train with fewer latent "
+                f"words or with max_feedback={_SAFE_FEEDBACK}.",
+                stacklevel=3,
+            )
 
     def _infer(self, counts: Sparse) -> Posterior:
         lengths = lengths_of(counts).astype(self.dtype)

@@ -4,6 +4,6 @@ Each has `rows(...)`, the models to train, and `report(results, ...)`, the table
 `running` trains whatever its `journal` does not hold yet.
 """
 
-from . import attention, features, perplexity, quick, wikiqa
+from . import attention, features, latent_words, perplexity, quick, wikiqa
 from .journal import Journal
 from .running import Results, Row, run_rows

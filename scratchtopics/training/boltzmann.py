@@ -25,6 +25,7 @@ class BoltzmannTrainer(Trainer):
     pretrain_fraction: float = 0.0
     chains: dict[int, Chains] = field(default_factory=dict)  # by M, which pretraining sets to 0
     chosen_M: int = 0  # what n_latent_words="auto" stands for
+    max_feedback: float = 0.0  # the option's value, or what its "auto" stands for
 
     @property
     def M(self) -> int:

@@ -88,3 +88,16 @@ def test_wrong_input(run, line, cause):
     assert cause in run(line, 2).err
     assert Path("notes").read_text() == "buy more milk\nbuy less milk\n"
     assert not Journal("perplexity.jsonl").runs
+
+
+def test_the_latent_words_table_has_both_bounds(run, monkeypatch):
+    def small(rows):
+        return [row._replace(model=row.model.set_params(n_components=3, epochs=2)) for row in rows]
+
+    monkeypatch.setattr(quick, "shortened", small)
+    results = json.loads(run("latent-words --quick --seeds 1 --only over --json").out)
+    assert len(results) == 2
+    assert all(runs[0]["perplexity"] < runs[0]["mean_field"] for runs in results.values())
+    assert (
+        "| Mean-field bound | Annealed |" in run("latent-words --quick --seeds 1 --only over").out
+    )

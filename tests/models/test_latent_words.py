@@ -226,3 +226,58 @@ def test_the_command_line(tmp_path, capsys):
     assert main(["evaluate", path, str(text), "--bound", "annealed", "--latent-steps", "7"]) == 0
     assert "annealed bound, 2 x 7 steps" in capsys.readouterr().out
     assert main(["evaluate", path, str(text), "--bound", "elbo"]) == 2
+
+
+def feedback(params):
+    """The eigenvalues of one round of mean-field about mu = 1/2, by central differences."""
+    W, a, b = unpack(params)
+    from_words = np.tile(-M * (a + W @ softmax(b + W.sum(axis=0) / 2)), (K, 1))
+    up, down = (
+        sampling.mean_field(W, a, b, from_words, 0.5 + step * np.eye(K), M, 1, 0)[0]
+        for step in (1e-5, -1e-5)
+    )
+    return np.linalg.eigvalsh((up - down) / 2e-5)
+
+
+@both_backends
+def test_only_the_feedback_above_the_limit_is_cut(params, backend):
+    before, gains = copy.deepcopy(params), feedback(params)
+    limit = gains[1:3].mean()
+    orsm.limit_feedback(params, M=M, limit=limit, ops=load_backend(backend))
+    assert_allclose(feedback(params), np.minimum(gains, limit), atol=1e-7)
+    assert_allclose(*(p["b"] + p["W"].sum(axis=0) / 2 for p in (params, before)))
+    assert_allclose(params["a"], -params["W"].mean(axis=1))  # as it was: a follows W
+
+
+def test_training_keeps_to_the_limit():
+    X, options = documents([8] * 40), QUICK | dict(learning_rate=0.5, dtype="float64", epochs=6)
+    free, held = (OverReplicatedSoftmax(K, M, max_feedback=x, **options).fit(X) for x in (0, 0.01))
+    assert feedback(held.params).max() == pytest.approx(0.01, rel=1e-3)
+    assert feedback(free.params).max() > 0.1
+
+
+@pytest.mark.parametrize("length, limit", [(2 * M - 1, 0.1), (2 * M, 0.0)])
+def test_the_features_recipe_limits_feedback_if_documents_are_short(length, limit):
+    options = QUICK | dict(recipe="features", log_counts=False, learning_rate=0.5, epochs=20)
+    X = documents([length] * 20)
+    auto, same, other = (
+        OverReplicatedSoftmax(K, M, max_feedback=x, **options).fit(X).components
+        for x in (None, limit, 0.1 - limit)
+    )
+    assert np.array_equal(auto, same) and not np.array_equal(auto, other)
+
+
+def test_fit_warns_of_collapsed_features_and_the_limit_prevents_them():
+    class OneHighPeak(OverReplicatedSoftmax):
+        def initial_params(self, log_unigram, rng):
+            W = 0.5 * np.eye(24, 25)
+            W[:, -1] = 1  # every unit favours a word that no document has
+            return {"W": W, "a": np.full(24, -0.5 / 24), "b": np.zeros(25)}
+
+    X = np.random.default_rng(0).multinomial(40, [*[1 / 24] * 24, 0], 200)
+    options = QUICK | dict(learning_rate=1e-9)
+    with pytest.warns(UserWarning, match="collapsed"):
+        OneHighPeak(24, 40, **options).fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        OneHighPeak(24, 40, max_feedback=0.001, **options).fit(X)

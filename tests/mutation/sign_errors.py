@@ -74,6 +74,7 @@ tests/models/test_boltzmann_maths.py
 tests/models/test_latent_words.py
   models/over_replicated_softmax.py
     sampled_loss_and_grads | + imagined[name] | - imagined[name]
+    limit_feedback | b += | b -=
   sampling/gibbs.py
     posterior_sweeps | expit(sign * from_words | expit(-sign * from_words
   sampling/posterior.py
@@ -133,6 +134,7 @@ tests/fast/test_twins.py
     block_sweep | 0.5 + 0.5 | 0.5 - 0.5
     _sweeps | (-a[k] if | (a[k] if
   fast/posterior.py
+    posterior_sweeps | (from_words, latent) | (-from_words, latent)
     _sweeps_given_words | + latent[sweep] | - latent[sweep]
   fast/mean_field.py
     mean_field | ) + a | ) - a
