@@ -15,7 +15,8 @@ from ..errors import InputError
 from ..models import NVDM, load
 from . import console, files, flags, pictures, ranking
 
-OF_DOCUMENTS = ["vocab", "first_id", "coherence", "retrieval", "classification", "plot", *HOW]
+OF_DOCUMENTS = ["vocab", "first_id", "coherence", "rotate", "retrieval", "classification", "plot"]
+OF_DOCUMENTS += HOW
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("other measures of a topic model")
     group.add_argument(
         "--coherence", action="store_true", help="NPMI of each topic's top ten words, in FILE"
+    )
+    group.add_argument(
+        "--rotate", action="store_true", help="--coherence of the topics of `topics --rotate`"
     )
     group.add_argument(
         "--retrieval", metavar="COLLECTION", help="precision and recall, with FILE as the queries"
@@ -49,6 +53,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _topic_model(args: argparse.Namespace, model: Any) -> None:
+    if args.rotate and not args.coherence:
+        raise InputError("--rotate changes only the coherence: add --coherence")
     how = flags.given(args, HOW)
     needs_labels = args.retrieval is not None or args.classification is not None
     if model.why_no_likelihood and (how or not (args.coherence or needs_labels)):
@@ -68,9 +74,9 @@ def _topic_model(args: argparse.Namespace, model: Any) -> None:
         result = model.evaluate(corpus, **how)
         record, lines = asdict(result), [result]
     if args.coherence:
-        npmi = model.coherence(corpus)
+        npmi = model.coherence(corpus, rotate=args.rotate)
         record |= {"coherence": float(npmi.mean()), "topic_coherence": npmi.tolist()}
-        lines.append(f"coherence: mean NPMI {npmi.mean():.3f}")
+        lines.append(f"coherence: mean NPMI {npmi.mean():.3f}" + ", rotated" * args.rotate)
     if args.retrieval is not None:
         retrieval = model.retrieval(corpus, labelled[args.retrieval])
         record["retrieval"] = asdict(retrieval)

@@ -25,6 +25,11 @@ def add_option(parser: Any, option: str, values: Values, meaning: str) -> None:
     )
 
 
+def parse_list(values: Values, text: str) -> list[Any]:
+    """Values with commas between them."""
+    return [_parse(values, part) for part in text.strip(",").split(",")]
+
+
 def add_word_count(parser: argparse.ArgumentParser, what: str = "words") -> None:
     count = partial(_parse, whole(1))
     parser.add_argument(

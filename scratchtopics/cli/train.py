@@ -10,7 +10,7 @@ from ..base.options import NOT_NEGATIVE, OPTIONS
 from ..base.ranker import Ranker
 from ..data import Corpus
 from ..errors import InputError
-from ..models import MODELS, Checkpoint, Estimator, Unigram
+from ..models import MODELS, Checkpoint, Unigram
 from . import console, files, flags, pictures, ranking
 
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         flags.add_option(command, "checkpoint_every", NOT_NEGATIVE, meaning)
         pictures.add_flag(command, "the learning curve")
         console.add_json_flag(command)
-        _add_options(command.add_argument_group(f"options of {name} [defaults]"), model())
+        add_options(command, name)
 
 
 def _add_pairs(command: argparse.ArgumentParser) -> None:
@@ -39,10 +39,13 @@ def _add_pairs(command: argparse.ArgumentParser) -> None:
     ranking.add_reading_flags(command)
 
 
-def _add_options(group: Any, model: Estimator) -> None:
+def add_options(command: argparse.ArgumentParser, name: str, but: str = "") -> None:
     """The flags of other models are parsed too, but hidden, so that `run` can name the mistake."""
-    defaults = model.options
+    group = command.add_argument_group(f"options of {name} [defaults]")
+    defaults = MODELS[name]().options
     for option, (values, meaning) in OPTIONS.items():
+        if option == but:
+            continue
         text = argparse.SUPPRESS
         if option in defaults:
             default = defaults[option]
@@ -52,7 +55,7 @@ def _add_options(group: Any, model: Estimator) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    model = _new_model(args)
+    model = new_model(args, "train")
     pictures.check(args)
     if args.plot and isinstance(model, Unigram):
         raise InputError("--plot draws the learning curve, and unigram has none")
@@ -62,15 +65,29 @@ def run(args: argparse.Namespace) -> None:
             plots.learning_curve(model.history, ax=figure.subplots())
 
 
-def _topic_model(args: argparse.Namespace, model: Any) -> None:
+def check_test(args: argparse.Namespace, model: Any) -> None:
     if args.test is not None and model.why_no_likelihood:
         raise InputError(f"{model.why_no_likelihood}. Leave out --test")
-    files.check_output(args.output, args.file, args.test, args.vocab)
+
+
+def read_documents(args: argparse.Namespace) -> tuple[Corpus, Corpus | None]:
+    """FILE, and --test with FILE's words."""
     train = files.require_words(files.read_documents(args, args.file, args.vocab), args.file)
     test = None
     if args.test is not None:
         test = files.require_words(files.read_documents(args, args.test, train.vocab), args.test)
+    return train, test
 
+
+def warn_if_seen(test: str, *seen: str | None) -> None:
+    if any(path is not None and os.path.samefile(test, path) for path in seen):
+        console.warn(f"{test} is also used in training, so its figures will be too good")
+
+
+def _topic_model(args: argparse.Namespace, model: Any) -> None:
+    check_test(args, model)
+    files.check_output(args.output, args.file, args.test, args.vocab)
+    train, test = read_documents(args)
     record = _fit_and_save(args, model, _size(train), train)
     if test is None:
         console.show(args, record, [])
@@ -86,9 +103,8 @@ def _ranker(args: argparse.Namespace, model: Any) -> None:
         None if path is None else ranking.read_scorable(args, path)
         for path in (args.dev, args.test)
     )
-    seen = [path for path in (args.file, args.dev) if path is not None]
-    if test is not None and any(os.path.samefile(args.test, path) for path in seen):
-        console.warn(f"{args.test} is also used in training, so its figures will be too good")
+    if test is not None:
+        warn_if_seen(args.test, args.file, args.dev)
 
     record = _fit_and_save(args, model, f"{len(train):,} pairs", train, validation=dev)
     result, lines = ({}, []) if test is None else ranking.measure(model, test)
@@ -123,12 +139,12 @@ def _fit_and_save(
     return dict(model=args.model, output=args.output, options=model.options, history=model.history)
 
 
-def _new_model(args: argparse.Namespace) -> Any:
+def new_model(args: argparse.Namespace, command: str) -> Any:
     model, options = MODELS[args.model](), flags.given(args, OPTIONS)
     if lacking := [flags.flag_of(option) for option in options if option not in model.options]:
         raise InputError(
             f"{args.model} has no option {', '.join(lacking)} "
-            f"(see `scratchtopics train {args.model} --help`)"
+            f"(see `scratchtopics {command} {args.model} --help`)"
         )
     return model.set_params(**options)
 

@@ -1,4 +1,4 @@
-"""Lines: training, retrieval, and the estimate of log Z."""
+"""Lines: training, retrieval, the number of topics, and the estimate of log Z."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
+from ..base.options import check, whole
 from ..errors import InputError
 from ..evaluation import Retrieval
 from ..evaluation.partition import Partition
@@ -55,6 +56,49 @@ def retrieval_curves(results: Mapping[Any, Retrieval], *, ax: Axes | None = None
     ax.xaxis.set_major_formatter("{x:g}")
     names = [f"{name} (MAP {r.mean_average_precision:.3f})" for name, r in results.items()]
     style.legend(ax, lines, names)
+    return ax
+
+
+def sweep_curve(
+    scores: Mapping[int, Any],
+    measure: str = "score",
+    *,
+    unigram: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A measure against the number of topics, for a dict of scores by that number.
+
+    Given a score for each of several seeds, the line joins their means. One that is missing or not
+    finite leaves a gap.
+    """
+    if not isinstance(scores, Mapping) or not scores:
+        raise InputError("give a dict of scores by number of topics, as {10: 0.21, 20: 0.25}")
+    for K in scores:
+        check("a number of topics", K, whole(1))
+    sizes = sorted(scores)
+    try:
+        runs = [np.asarray(scores[K], np.float64).ravel() for K in sizes]
+    except (TypeError, ValueError):
+        raise InputError("each score must be a number, or a list of numbers") from None
+    means = [own.mean() if len(own) and np.isfinite(own).all() else np.nan for own in runs]
+
+    ax, lines = style.axes(ax), {}
+    [mean] = ax.plot(sizes, means, markersize=4, zorder=3, **style.series(0))
+    if max(map(len, runs)) > 1:
+        across = np.repeat(sizes, [len(own) for own in runs])
+        [lines["each seed"]] = ax.plot(across, np.concatenate(runs), ".", color=style.SKY)
+        lines["mean"] = mean
+    if unigram is not None:
+        lines["unigram"] = ax.axhline(unigram, color=style.GREY, linestyle="--")
+    if sizes[-1] >= 8 * sizes[0]:
+        ax.set_xscale("log")
+        ax.minorticks_off()
+    ticks = sizes[:: 1 + len(sizes) // 11]
+    ax.set_xticks(ticks, map(str, ticks))
+    ax.set_xlabel("topics")
+    ax.set_ylabel("\n".join(map(escaped, measure.split("\n"))), **style.LITERAL)
+    if lines:
+        style.legend(ax, list(lines.values()), list(lines))
     return ax
 
 
