@@ -71,6 +71,10 @@ tests/models/test_boltzmann_maths.py
     smoothing_loss_and_grads | (log_p) - 1 | (log_p) + 1
   sampling/mean_field.py
     mean_field | W.T + a | W.T - a
+tests/models/test_tied_nvdm.py
+  models/tied_nvdm.py
+    encode_backward | - d_q.log_sigma / 2 | + d_q.log_sigma / 2
+    loss_and_grads | decode_backward(-d_cost | decode_backward(d_cost
 tests/models/test_latent_words.py
   models/over_replicated_softmax.py
     sampled_loss_and_grads | + imagined[name] | - imagined[name]
