@@ -27,7 +27,7 @@ from ..evaluation import (
     unit_rows,
 )
 from ..evaluation.perplexity import Kind
-from ..explore import Axes, readable_axes
+from ..explore import Axes, View, readable_axes
 from ..training import Diverged, Moment, Task, hold_out, shuffled_batches
 from .checkpoints import Checkpoint
 from .checks import shaped
@@ -173,10 +173,27 @@ class TopicModel(Estimator):
         unigram = weighted_sums(counts, log_unigram(self.word_counts))
         return Evaluation.of(self._checked_likelihood(counts, how), unigram, lengths_of(counts))
 
-    def topics(self, n_words: int = 10) -> list[list[str]]:
-        """For each latent unit, the words that it favours most."""
+    def topics(self, n_words: int = 10, rotate: bool = False) -> list[list[str]]:
+        """For each latent unit, the words that it favours most. With `rotate`, for each of the axes
+        that read best, equation (rot.1): they are blends of the units."""
         check("n_words", n_words, whole(1))
-        return [[self.vocab[w] for w in row] for row in top(self.components, n_words)]
+        weights = self._readable().topics if rotate else self.components
+        return [[self.vocab[w] for w in row] for row in top(weights, n_words)]
+
+    def explore(self, X: Any) -> View:
+        """The rotated topics as they appear in these documents: sizes, best documents and more."""
+        counts, (rotation, weights) = self._counts(X), self._readable()
+        if not counts.nnz:
+            raise InputError("no document has a word in the vocabulary")
+        features, is_filled = self._all_features(counts), lengths_of(counts) > 0
+        if (
+            not self._is_readable() and features.min() >= 0
+        ):  # such as p(h = 1), where 0 is no origin
+            features = features - features[is_filled].mean(axis=0)
+        corpus = Corpus(aligned_counts(X, self.vocab), self.vocab)
+        if isinstance(X, Corpus):
+            corpus.labels, corpus.texts, corpus.unknown_share = X.labels, X.texts, X.unknown_share
+        return View(self, corpus, weights, features @ rotation * is_filled[:, None])
 
     def nearest_words(self, word: str, n_words: int = 10) -> list[str]:
         """The words whose columns of `components` are closest to this one's, by cosine."""
@@ -222,10 +239,15 @@ class TopicModel(Estimator):
         """The share of `test` that logistic regression on the features of `train` gets right."""
         return classification_accuracy(*self._labelled(train), *self._labelled(test))
 
-    def coherence(self, X: Any, n_words: int = 10) -> Array:
+    def coherence(self, X: Any, n_words: int = 10, rotate: bool = False) -> Array:
         """For each topic, the mean NPMI of its top words over the documents X. From -1 to 1."""
         check("n_words", n_words, whole(2))
-        return npmi_coherence(top(self.components, n_words), self._counts(X))
+        weights = self._readable().topics if rotate else self.components
+        return npmi_coherence(top(weights, n_words), self._counts(X))
+
+    @property
+    def has_likelihood(self) -> bool:
+        return not self.why_no_likelihood and self._defines("likelihood")
 
     @property
     def components(self) -> Array:
@@ -325,11 +347,15 @@ class TopicModel(Estimator):
             raise InputError(f"{type(self).__name__} must define {' and '.join(missing)}")
         super()._check_options()
 
-    def _axes(self) -> Axes:
-        return readable_axes(self._unrotated(), np.exp(log_unigram(self.word_counts)))
+    def _is_readable(self) -> bool:
+        """Whether the topics need no rotation, as those that are distributions over words don't."""
+        weights = self.components
+        return bool(weights.min() >= 0 and np.allclose(weights.sum(axis=1), 1, atol=1e-3))
 
-    def _unrotated(self) -> Array:
-        return self.components
+    def _readable(self) -> Axes:
+        if self._is_readable():
+            return Axes(np.eye(len(self.components)), self.components)
+        return readable_axes(self.components, np.exp(log_unigram(self.word_counts)))
 
     def _method(self, name: str) -> str:
         return f"the result of {type(self).__name__}.{name}"
@@ -351,7 +377,7 @@ class TopicModel(Estimator):
         return by_chunks(features, counts, counts.shape[1])
 
     def _checked_likelihood(self, counts: Sparse, how: dict[str, Any]) -> Likelihood:
-        if self.why_no_likelihood or not self._defines("likelihood"):
+        if not self.has_likelihood:
             cause = self.why_no_likelihood or f"{type(self).__name__} defines no likelihood(counts)"
             raise InputError(f"{cause}. Try coherence, retrieval or classification_accuracy")
         check_how(how, self.likelihood)

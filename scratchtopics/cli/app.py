@@ -14,6 +14,8 @@ from . import console
 
 COMMANDS = {
     "demo": "train a tied NVDM on the bundled corpus and show its topics",
+    "explore": "find the topics of a file, and write them up as one web page",
+    "sweep": "compare numbers of topics by perplexity, coherence and diversity",
     "info": "say what a file of documents, or of question and answer pairs, holds",
     "train": "train a model and save it",
     "topics": "list the top words of a model's topics",

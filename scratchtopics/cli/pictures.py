@@ -60,7 +60,9 @@ def drawing(path: str, width: float = 6.4, height: float = 4.2) -> Iterator[tupl
     console.note(f"saved {path}")
 
 
-def word_bars(path: str, model: Any, units: Sequence[int], n_words: int = 10) -> None:
+def word_bars(
+    path: str, model: Any, units: Sequence[int], n_words: int = 10, rotate: bool = False
+) -> None:
     if len(units) > MOST_TOPICS:
         console.note(f"drawing the first {MOST_TOPICS} of {len(units)} topics")
     units, n_words = units[:MOST_TOPICS], min(n_words, len(model.vocab), 30)
@@ -68,7 +70,8 @@ def word_bars(path: str, model: Any, units: Sequence[int], n_words: int = 10) ->
     rows = -(-len(units) // columns)
     with drawing(path, 3 * columns, rows * (0.9 + 0.2 * n_words)) as (plots, figure):
         for i, unit in enumerate(units):
-            plots.topic_words(model, unit, n_words, ax=figure.add_subplot(rows, columns, i + 1))
+            ax = figure.add_subplot(rows, columns, i + 1)
+            plots.topic_words(model, unit, n_words, rotate=rotate, ax=ax)
 
 
 def attention(path: str, model: Any, question: str, answer: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -36,9 +36,12 @@ class Corpus:
     labels         an array of integers or strings, one a document, or None
     unknown_share  the share of the texts' tokens that the vocabulary left out; None unless
                    these very documents were read from text
+    texts          the documents as they were given, or None if they came as counts
 
     The words that name a data frame's columns are its vocabulary, or are matched to `vocab`.
     """
+
+    texts: list[str] | None = None
 
     def __init__(
         self,
@@ -109,6 +112,8 @@ class Corpus:
             raise InputError("text_column and label_column apply only to a data frame")
         elif is_series(texts):
             texts = _without_gaps(texts, "text", "as empty documents")
+        if isinstance(texts, Iterator):
+            texts = list(texts)
         given: dict[str, Any] = {} if tokeniser is None else {"split": tokeniser}
         if lowercase is not None:
             given["lowercase"] = bool(lowercase)
@@ -130,7 +135,7 @@ class Corpus:
             counts, words = tally(texts, vocab.tokeniser)
         counts, unknown_share = apply_vocabulary(counts, words, vocab)
         corpus = cls(counts, vocab, labels)
-        corpus.unknown_share = unknown_share
+        corpus.unknown_share, corpus.texts = unknown_share, list(map(str, texts))
         return corpus
 
     @property
@@ -152,6 +157,7 @@ class Corpus:
         labels = None if self.labels is None else self.labels[rows]
         subset = Corpus(self.counts[rows], self.vocab)
         subset.labels = labels  # as they are: a subset of strings may happen to look like integers
+        subset.texts = None if self.texts is None else [self.texts[row] for row in rows.tolist()]
         return subset
 
     def __repr__(self) -> str:

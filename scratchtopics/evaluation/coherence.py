@@ -36,3 +36,8 @@ def _mean_npmi(p: Array) -> float:
     with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.log(both / (p[i, i] * p[j, j])) / -np.log(both)
     return float(np.select([both == 0, both == 1], [-1, 1], npmi).mean())
+
+
+def topic_diversity(top_words: Array) -> float:
+    """The share of the topics' top words that are distinct: 1 if no two topics share one."""
+    return len(np.unique(top_words)) / top_words.size

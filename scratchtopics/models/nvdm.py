@@ -232,7 +232,7 @@ class NVDM(TopicModel):
 
     name: ClassVar[str] = "nvdm"
     recipes: ClassVar[dict[str, dict[str, Any]]] = RECIPES
-    training_step = staticmethod(step)
+    training_step: ClassVar[Any] = staticmethod(step)
 
     n_components: int = 50
     hidden: tuple[int, ...] = (500, 500)

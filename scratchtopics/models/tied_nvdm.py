@@ -26,6 +26,7 @@ from .. import variational as vi
 from ..arrays import Array, Grads, Params, Sparse
 from ..base.options import unused
 from ..data.counts import as_type, lengths_of, log_unigram
+from ..explore import Axes, readable_axes
 from ..ops import NUMPY, Ops, log_softmax
 from ..sampling import Samplers
 from ..training import Descent, Moment, Task, Trainer
@@ -187,5 +188,8 @@ class TiedNVDM(NVDM):
     def word_weights(self) -> Array:
         return self._axes().topics.copy()
 
-    def _unrotated(self) -> Array:
-        return self.params["R"]
+    def _axes(self) -> Axes:
+        return readable_axes(self.params["R"], np.exp(log_unigram(self.word_counts)))
+
+    def _is_readable(self) -> bool:
+        return True

@@ -16,7 +16,12 @@ _MOST_CLASSES = 20  # that a legend can name
 
 
 def topic_words(
-    model: TopicModel, topic: int, n_words: int = 10, *, ax: Axes | None = None
+    model: TopicModel,
+    topic: int,
+    n_words: int = 10,
+    *,
+    rotate: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """A bar for each of the words that one latent unit favours most."""
     if not isinstance(model, TopicModel):
@@ -25,7 +30,7 @@ def topic_words(
     check("topic", topic, whole(0))
     if topic >= len(model.components):
         raise InputError(f"topic must be from 0 to {len(model.components) - 1}, not {topic}")
-    weights = model.components[topic]
+    weights = (model._readable().topics if rotate else model.components)[topic]
     best = top(weights, n_words)
 
     ax = style.axes(ax, 3.6, 0.9 + 0.23 * len(best))

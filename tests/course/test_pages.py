@@ -21,6 +21,7 @@ from pages import (
 
 LABELS = {label for path in SOURCES for label in LABEL.findall(path.read_text(encoding="utf-8"))}
 TRAIN_A_MODEL = {"README.md", "long-runs.md", "exercises.md", "plots.md", "your-own-model.md"}
+TRAIN_A_MODEL |= {"exploring.md"}
 THE_READERS_FILES = {  # that the pages speak of
     "vocab.txt": "moon\norbit",
     "posts.csv": "body,forum\nthe moon,space",

@@ -4,10 +4,11 @@ import pytest
 from pages import ROOT, markdown
 
 from scratchtopics.cli import main
-from scratchtopics.reproduce import Journal, features, perplexity, wikiqa
+from scratchtopics.reproduce import Journal, attention, features, latent_words, perplexity, wikiqa
 
 REFERENCE = ROOT / "tutorials" / "reference"
 TABLES = {"perplexity": perplexity, "features": features, "wikiqa": wikiqa}
+TABLES |= {"attention": attention, "latent-words": latent_words}
 
 
 def lines_of_the_page():
@@ -31,7 +32,7 @@ def test_the_journal_is_of_todays_defaults(name, benchmark_data, monkeypatch, ca
         lambda row, seed: pytest.fail(f"{row.name}, seed {seed}, needs to be run again"),
     )
     command = ["reproduce", name, "--journal", str(REFERENCE / "runs" / f"{name}.jsonl")]
-    if name == "wikiqa":
+    if name in ("wikiqa", "attention"):
         command += ["--vectors", str(benchmark_data / "vectors" / "glove.6B.50d.subset.txt.gz")]
     assert main(command) == 0
     assert set(capsys.readouterr().out.splitlines()) <= lines_of_the_page()

@@ -49,6 +49,14 @@ tests/models/test_nvdm_maths.py
     encode_backward | (d_u, words_cache) | (-d_u, words_cache)
     decode_backward | d["b"] | -d["b"]
     loss_and_grads | (d["h"], d_cost) | (d["h"], -d_cost)
+tests/models/test_tied_nvdm.py
+  models/tied_nvdm.py
+    encode_backward | gain - d_q.log_sigma | gain + d_q.log_sigma
+    loss_and_grads | (d["h"], d_cost) | (d["h"], -d_cost)
+tests/models/test_nasm_residual.py
+  models/nasm.py
+    loss_and_grads | + shift["x"] | - shift["x"]
+    loss_and_grads | + latent["p"].mu | - latent["p"].mu
 tests/models/test_nasm_maths.py
   models/nasm.py
     read_backward | d_s_a + ops | d_s_a - ops

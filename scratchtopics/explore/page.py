@@ -1,0 +1,158 @@
+"""What the report page shows. Each part has a cap, so the page does not grow with the corpus."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..data import Corpus
+from ..data.counts import word_totals
+from ..evaluation import top
+from ..spreadsheet import escaped
+from .excerpts import Piece, excerpt
+from .labels import dates_of
+
+N_DOCUMENTS, N_MARKED = 8, 25  # for each topic
+MOST_LABELS, MOST_PERIODS, MOST_SEARCHED, MOST_SCORED = 20, 24, 20_000, 1000
+
+
+class Groups(NamedTuple):
+    names: list[str]
+    sizes: list[int]  # in documents
+    shares: Array  # (groups, topics)
+    is_time: bool
+    n_left_out: int  # labels
+
+
+def render(template: str, view: Any, **settings: Any) -> str:
+    can_pair = len(view.corpus.vocab) > 1
+    facts = {
+        "order": top(view.share, len(view.weights)).tolist(),
+        "share": view.share,
+        "words": view.words(N_MARKED),
+        "coherence": view.coherence() if can_pair else np.zeros(len(view.weights)),
+    }
+    if settings:
+        quotes = settings["excerpts"] and view.corpus.texts is not None
+        facts |= {
+            "quotes": quotes,
+            "groups": _groups(view),
+            "best": [
+                _best(view, k, words, settings["excerpts"])
+                for k, words in enumerate(facts["words"])
+            ],
+            "index": _index(view),
+            "about": [*settings["notes"], *_about(view), _comparison(view, settings["held_out"])],
+            "title": settings["title"],
+        }
+    return _templates().get_template(template).render(facts)
+
+
+@cache
+def _templates() -> Any:
+    from jinja2 import Environment, PackageLoader  # here, because only pages need it
+
+    def shown(value: Any) -> Any:
+        return escaped(value) if type(value) is str else value
+
+    loader = PackageLoader(__package__)
+    return Environment(loader=loader, autoescape=True, finalize=shown, trim_blocks=True)
+
+
+def _best(view: Any, topic: int, words: list[str], excerpts: bool) -> list[tuple[Any, list[Piece]]]:
+    """Copies of one text are shown once. A document with no text is shown by its topic words."""
+    corpus = view.corpus
+    found: dict[str | int, Any] = {}
+    for document in view.documents(topic, 4 * N_DOCUMENTS):
+        if document.score > 0 and len(found) < N_DOCUMENTS:
+            found.setdefault(document.text or document.row, document)
+
+    def pieces(document: Any) -> list[Piece]:
+        if document.text is not None:
+            return excerpt(document.text, set(words), corpus.vocab.tokeniser)
+        row = corpus.counts[document.row]
+        counts = {corpus.vocab[w]: n for w, n in zip(row.indices.tolist(), row.data.tolist())}
+        own = [word for word in words if word in counts][:12]
+        return [piece for w in own for piece in [(w, True), (f" ({counts[w]}) ", False)]]
+
+    return [(document, pieces(document) if excerpts else []) for document in found.values()]
+
+
+def _groups(view: Any) -> Groups | None:
+    """The commonest labels; or, if they are dates, periods of equal length."""
+    if view.corpus.labels is None:
+        return None
+    values, which, sizes = np.unique(view.corpus.labels, return_inverse=True, return_counts=True)
+    labels, dates = values.tolist(), dates_of(values.tolist())
+    if dates:
+        dated = sorted(
+            (i for i, label in enumerate(labels) if label in dates), key=lambda i: dates[labels[i]]
+        )
+        days = np.array([dates[labels[i]].toordinal() for i in dated])
+        period = (days - days[0]) * MOST_PERIODS // (days[-1] - days[0] + 1)
+        period = np.arange(len(dated)) if len(dated) <= MOST_PERIODS else period
+        members = [np.array(dated)[period == p] for p in np.unique(period)]
+    else:
+        members = [np.array([i]) for i in top(sizes, MOST_LABELS) if sizes[i] > 1]
+    if len(members) < 2:
+        return None
+    totals = np.array([view.mixes[np.isin(which, own)].sum(axis=0) for own in members])
+    names = [" to ".join(dict.fromkeys(str(labels[i]) for i in own[[0, -1]])) for own in members]
+    return Groups(
+        [name or "(no label)" for name in names],
+        [int(sizes[own].sum()) for own in members],
+        totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-12),
+        bool(dates),
+        len(labels) - sum(map(len, members)),
+    )
+
+
+def _index(view: Any) -> list[list[Any]]:
+    """[word, topic, its rank there, topic, rank, ...], for the topics that favour it most."""
+    ranks = np.argsort(np.argsort(-view.weights, axis=1, kind="stable"), axis=1) + 1
+    index = []
+    for w in top(word_totals(view.corpus.counts), MOST_SEARCHED).tolist():
+        best, *others = top(-ranks[:, w], 4).tolist()
+        near = [k for k in others if ranks[k, w] <= max(100, 2 * ranks[best, w])]
+        index.append(
+            [view.corpus.vocab[w], *(n for k in [best, *near] for n in (k, int(ranks[k, w])))]
+        )
+    return index
+
+
+def _about(view: Any) -> list[str]:
+    corpus, lengths = view.corpus, view.corpus.lengths
+    read = f"{len(corpus):,} documents, with {lengths.sum():,} words"
+    read += f" from a vocabulary of {len(corpus.vocab):,}."
+    dropped = []
+    if corpus.unknown_share is not None:
+        dropped.append("stop words, numbers and very short words")
+        dropped.append(
+            f"{corpus.unknown_share:.0%} of the other words, for being outside the vocabulary"
+        )
+    if n_empty := int((lengths == 0).sum()):
+        dropped.append(f"{n_empty:,} document(s) with no word left")
+    return [
+        f"Read: {read}" + " The words are known only by their ids." * (not corpus.vocab.named),
+        f"Dropped: {'; '.join(dropped) or 'nothing'}.",
+        f"Model: {type(view.model).__name__}, with {len(view.weights)} topics. "
+        f"{view.diversity():.0%} of their top 25 words are distinct.",
+    ]
+
+
+def _comparison(view: Any, held_out: Corpus | None) -> str:
+    if not view.model.has_likelihood:
+        return "This model gives no perplexity, so it cannot be compared with the unigram."
+    filled = view.corpus[view.corpus.lengths > 0]
+    result = view.model.evaluate(held_out or filled[:: 1 + len(filled) // MOST_SCORED])
+    which = "held-out documents" if held_out else "of these documents, which it may have trained on"
+    kind = {"bound": "an upper bound", "estimate": "an estimate", "exact": "exact"}[result.kind]
+    verdict = "Lower is better."
+    if result.perplexity >= result.unigram:
+        verdict = "It does not beat the unigram, so its topics may be chance. More text would help."
+    return (
+        f"Perplexity: {result.perplexity:,.0f} ({kind}) on {result.n_documents:,} {which}. The "
+        f"unigram, which knows only how common each word is, has {result.unigram:,.0f}. {verdict} "
+        f"{result.warning}"
+    )

@@ -1,0 +1,163 @@
+"""`model.explore`, and the page that it writes."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+import scratchtopics as st
+from scratchtopics.cli import main
+from scratchtopics.explore.excerpts import WIDTH, excerpt
+from scratchtopics.explore.labels import dates_of, in_order
+from scratchtopics.models import MODELS
+
+THEMES = {
+    "space": "moon orbit rocket launch planet comet",
+    "money": "tax budget deficit bank loan wage",
+    "sport": "goal match coach league striker pitch",
+}
+WORDS = {name: set(words.split()) for name, words in THEMES.items()}
+
+
+def documents(n, seed=0):
+    rng, labels = np.random.default_rng(seed), np.resize([*THEMES, "space"], n).tolist()
+    return [" ".join(rng.choice(THEMES[label].split(), 20)) for label in labels], labels
+
+
+CORPUS = st.Corpus.from_texts(*documents(120))
+
+
+def fit(name, corpus=CORPUS):
+    small = dict(n_components=3, epochs=20, batch_size=16, learning_rate=0.03, hidden=(16,))
+    model = MODELS[name](verbose=False, backend="numpy")
+    return model.set_params(**{k: v for k, v in small.items() if k in model.options}).fit(corpus)
+
+
+@pytest.fixture(scope="module")
+def view():
+    return fit("lda").explore(CORPUS)
+
+
+@pytest.mark.parametrize("name", ["nvdm", "tied-nvdm", "rsm", "over-rsm", "poisson", "lda"])
+def test_words_and_scores_are_on_the_same_axes(name):
+    model = fit(name)
+    before, view = model.topics(), model.explore(CORPUS)
+    assert view.words(6) == model.topics(6, rotate=True) and model.topics() == before
+    assert_allclose(view.coherence(), model.coherence(CORPUS, rotate=True))
+    assert view.scores.shape == (120, 3) and view.share.sum() == pytest.approx(1)
+    topic = np.ptp(view.scores, axis=0).argmax()  # three themes may need only two axes
+    for document in view.documents(topic, 5):
+        assert view.words(1)[topic][0] in WORDS[document.label]
+        assert document.text == CORPUS.texts[document.row]
+
+
+def test_topics_that_are_distributions_or_already_rotated_stay_as_they_are():
+    for model in fit("lda"), fit("tied-nvdm"), fit("unigram"):
+        assert model.topics(rotate=True) == model.topics()
+        assert_allclose(model.explore(CORPUS).scores, model.transform(CORPUS))
+
+
+def test_shares_labels_and_diversity(view):
+    of_theme = {name: [set(w) for w in view.words(6)].index(WORDS[name]) for name in THEMES}
+    assert_allclose(view.share[list(of_theme.values())], [0.5, 0.25, 0.25], atol=0.02)
+    assert {label: shares.argmax() for label, shares in view.by_label().items()} == of_theme
+    assert (view.diversity(6), view.diversity(18)) == (1, 1 / 3)
+    assert view.coherence(6).min() > 0.8
+    assert all(word in view._repr_html_() and word in repr(view) for word in WORDS["money"])
+    with pytest.raises(st.InputError, match="topic must be a whole number, from 0 to 2"):
+        view.documents(3)
+
+
+def test_a_frame_has_a_row_for_each_topic(view):
+    pytest.importorskip("pandas")
+    frame = view.to_frame(6)
+    assert [words.split() for words in frame["words"]] == view.words(6)
+    assert_allclose(frame["share"], view.share)
+
+
+def test_a_matrix_has_no_text_and_an_empty_document_is_no_topics_best():
+    counts = sparse.vstack([0 * CORPUS.counts[0], CORPUS.counts[:4]])
+    view = fit("nvdm").explore(counts)
+    assert sorted(d.row for d in view.documents(0, 99)) == [1, 2, 3, 4] and not view.scores[0].any()
+    assert view.documents(0)[0][2:] == (None, None)
+    with pytest.raises(st.InputError, match="needs labels"):
+        view.by_label()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [1999, 2000, 2010],
+        ["2017/2/7", "2017/2/17", "2017/10/1", ""],
+        ["2020-01-31T09:00:00", "2020-02-01 10:00"],
+        ["Dec 2019", "Feb 2020", "Apr 2020"],
+        ["31/12/2019", "01/02/2020", "13/02/2020"],
+    ],
+)
+def test_dates_come_in_the_order_of_time(labels):
+    assert in_order(labels[::-1]) == labels and dates_of(labels)
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 10], ["01/02/2020", "02/01/2020"], ["2020", "soon"]])
+def test_other_labels_and_ambiguous_dates_are_not_taken_for_time(labels):
+    assert dates_of(labels) is None
+
+
+def test_an_excerpt_is_the_stretch_with_the_most_words():
+    text = "moon " + "filler " * 200 + "The Moon's ORBIT, moonlight. " + "filler " * 200
+    pieces = excerpt(text, {"moon", "orbit"}, CORPUS.vocab.tokeniser)
+    assert [piece for piece, is_marked in pieces if is_marked] == ["Moon", "ORBIT"]
+    whole = "".join(piece for piece, _ in pieces)
+    assert whole.strip("… ") in text and WIDTH - 40 < len(whole) <= WIDTH + 4
+
+
+def test_the_page_does_not_grow_with_the_corpus(view, tmp_path):
+    def size(n):
+        texts, _ = documents(n)
+        corpus = st.Corpus.from_texts(texts, [f"author {i // 2}" for i in range(n)], CORPUS.vocab)
+        replace(view, corpus=corpus, scores=view.model.transform(corpus)).to_html(
+            tmp_path / "page", held_out=CORPUS[:2]
+        )
+        return (tmp_path / "page").stat().st_size
+
+    assert size(1000) < 1.02 * size(100)
+
+
+@pytest.fixture
+def explore(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("scratchtopics.cli.explore.STEPS", 60)
+
+    def explore(name, content, *flags, status=0):
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        assert main(["explore", name, "-o", "page.html", *flags]) == status
+        said = capsys.readouterr().err
+        return said if status else (tmp_path / "page.html").read_text(encoding="utf-8")
+
+    return explore
+
+
+def test_thirty_lines_with_no_labels_give_a_page_that_says_what_it_is(explore):
+    lines = "\n".join(f"{text} secret{i}" for i, text in enumerate(documents(30)[0]))
+    page = explore("a.txt", lines)
+    for part in "<mark>", "contains excerpts", "30 documents are few", "3 held-out", "TiedNVDM":
+        assert part in page
+    assert "secret" in page and not re.search(r"https?:|src=", page)
+    quiet = explore("a.txt", lines, "--no-excerpts", "--n-components", "4")
+    assert "secret" not in quiet and "contains excerpts" not in quiet
+    assert quiet.count("<details") == 4
+
+
+def test_counts_with_a_model_that_has_no_perplexity(explore):
+    fit("poisson").save("m.npz")
+    page = explore("a.feat", "a 1:3 18:2\nb 7:1 9:4\n" * 5, "--model", "m.npz")
+    assert "gives no perplexity" in page and "</mark> (" in page and "each label" in page
+    refused = explore("a.feat", "a 1:3", "--model", "m.npz", "--n-components", "2", status=2)
+    assert "--n-components does not apply" in refused
+
+
+def test_too_few_documents_get_a_message(explore):
+    assert "a.txt: 2 document(s)" in explore("a.txt", "moon orbit\ntax budget", status=2)
