@@ -162,6 +162,10 @@ def mean_field(ops, make, B, K, V):
     return dict(zip(["mu", "nu", "g"], found))
 
 
+def ascend(ops, make, B, K, V):
+    return {"h": ops.ascend(*_boltzmann(make, B, K, V), 2).astype(make.dtype)}
+
+
 def _topics(make, V, K):
     return make.layout(make.rng.dirichlet(np.full(V, 0.3), K).T.astype(make.dtype))
 

@@ -20,6 +20,7 @@ from ..training import (
     Trainer,
     load_backend,
     train,
+    twins,
 )
 from .checkpoints import Checkpoint, fingerprint
 from .checks import checked_gradients
@@ -75,7 +76,7 @@ class Estimator:
     def step(self, batch: Any, moment: Moment) -> float | Record:
         """Learn from one batch, changing `params`. Returns the loss, or figures with a "loss"."""
         if self.training_step and not self._defines("loss_and_grads"):
-            return self.training_step(self.params, batch, moment, self.trainer)
+            return twins.take_step(self.training_step, self.params, batch, moment, self.trainer)
         self._moment = moment
         result = self.loss_and_grads(self.params, batch, moment.rng)
         loss, grads = checked_gradients(

@@ -16,7 +16,7 @@ _NEGLIGIBLE = np.float32(1e-30)
 
 
 @jit
-def _update(w: Array, m: Array, s: Array, g: Array, constants: Array) -> None:
+def adam_row(w: Array, m: Array, s: Array, g: Array, constants: Array) -> None:
     step, keep, eps = constants[0], constants[1], constants[2]
     beta1, beta2, rest1, rest2 = constants[3], constants[4], constants[5], constants[6]
     zero = w.dtype.type(0)
@@ -35,7 +35,7 @@ def _rows(
     top, bottom, left, right = block_of(g, part, n_parts)
     for i in range(top, bottom):
         at = rows[i], slice(left, right)
-        _update(w[at], m[at], s[at], g[i, left:right], constants)
+        adam_row(w[at], m[at], s[at], g[i, left:right], constants)
 
 
 @jit
@@ -57,7 +57,7 @@ def _bag_rows(
         if word // 64 % n_parts == part:
             own = slice(starts[i], starts[i + 1])
             add_up_rows(docs[own], weights[own], d_y, g, 4 * part)
-            _update(w[word], m[word], s[word], g[4 * part], constants)
+            adam_row(w[word], m[word], s[word], g[4 * part], constants)
 
 
 def adam_update(
@@ -85,7 +85,7 @@ def adam_update(
         in_parts(_rows, *state, grad.rows, values, constants, worthwhile=worthwhile)
     elif not worthwhile:
         _require_fit(param, grad.shape)
-        _update(param.ravel(), mean.ravel(), square.ravel(), grad.ravel(), constants)
+        adam_row(param.ravel(), mean.ravel(), square.ravel(), grad.ravel(), constants)
     else:
         _require_fit(param, grad.shape)
         shape = -1, param.shape[-1]

@@ -6,10 +6,11 @@ import numpy as np
 
 from ..arrays import Array, Grads
 from ..ops.lstm import word_mask
-from .elementary import dot, tanh
+from .elementary import add_to, dot, tanh
 from .matmul import matmul
-from .runtime.jit import helper, jit
+from .runtime.jit import jit
 from .runtime.threads import in_parts, share
+from .runtime.views import flat
 from .softmax import softmax_in_place
 
 _WORTH_A_THREAD = 50_000  # calls of tanh
@@ -26,16 +27,8 @@ class Cache(NamedTuple):
     alpha: Array
 
 
-@helper
-def _add_scaled(total: Array, number: Any, x: Array) -> None:
-    for j in range(len(total)):
-        total[j] += number * x[j]
-
-
 @jit
-def _forward(
-    part: int, n_parts: int, cache: Cache, query: Array, key: Array, flat: Array, context: Array
-) -> None:
+def attend(part: int, n_parts: int, cache: Cache, query: Array, key: Array, context: Array) -> None:
     _, words, starts, _, _, w, fit, alpha = cache
     L, B, A = query.shape
     for b in range(*share(B, part, n_parts)):
@@ -44,7 +37,7 @@ def _forward(
             for n in range(first, stop):
                 for j in range(A):
                     fit[sample, n, j] = query[sample, b, j] + key[n, j]
-            sentence = flat[sample, first * A : stop * A]  # the same numbers, as one long loop
+            sentence = flat(fit[sample, first:stop])
             for j in range(len(sentence)):
                 sentence[j] = tanh(sentence[j])
             weights = alpha[sample, b, : stop - first]
@@ -52,7 +45,7 @@ def _forward(
                 weights[t] = dot(fit[sample, first + t], w)
             softmax_in_place(weights)
             for t in range(len(weights)):
-                _add_scaled(context[sample, b], weights[t], words[first + t])
+                add_to(context[sample, b], weights[t], words[first + t])
 
 
 def attention_forward(
@@ -68,13 +61,13 @@ def attention_forward(
     fit, alpha = np.empty((L, len(words), A), dtype), np.zeros((L, B, T), dtype)
     W_h, W_s = np.ascontiguousarray(W_h, dtype), np.ascontiguousarray(W_s, dtype)
     cache, context = Cache(h, words, starts, W_h, W_s, w, fit, alpha), np.zeros((L, B, H), dtype)
-    query, key, flat = matmul(h, W_h).reshape(L, B, A), matmul(words, W_s), fit.reshape(L, -1)
-    in_parts(_forward, cache, query, key, flat, context, worthwhile=fit.size >= _WORTH_A_THREAD)
+    query, key = matmul(h, W_h).reshape(L, B, A), matmul(words, W_s)
+    in_parts(attend, cache, query, key, context, worthwhile=fit.size >= _WORTH_A_THREAD)
     return (context, alpha), cache
 
 
 @jit
-def _backward(
+def attend_back(
     part: int,
     n_parts: int,
     cache: Cache,
@@ -94,11 +87,11 @@ def _backward(
             weights, d_weights = alpha[sample, b, :length], d_alpha[sample, b, :length]
             for t in range(length):
                 d_weights[t] += dot(d_context[sample, b], words[first + t])
-                _add_scaled(d_words[first + t], weights[t], d_context[sample, b])
+                add_to(d_words[first + t], weights[t], d_context[sample, b])
             mean = dot(weights, d_weights)
             for t in range(length):
                 d_e, y = weights[t] * (d_weights[t] - mean), fit[sample, first + t]
-                _add_scaled(d_w[b], d_e, y)
+                add_to(d_w[b], d_e, y)
                 to_query, to_key = d_query[sample, b], d_key[first + t]
                 for j in range(A):
                     d_sum = d_e * w[j] * (one - y[j] * y[j])
@@ -113,7 +106,7 @@ def attention_backward(d_out: tuple[Array, Array], cache: Any) -> Grads:
     d_alpha = np.array(np.broadcast_to(d_out[1], (L, B, T)), dtype, order="C")
     d_words, d_query, d_key, d_w = (np.zeros(s, dtype) for s in [(N, H), (L, B, A), (N, A), (B, A)])
     arrays = d_context, d_alpha, d_words, d_query, d_key, d_w
-    in_parts(_backward, cache, *arrays, worthwhile=fit.size >= _WORTH_A_THREAD)
+    in_parts(attend_back, cache, *arrays, worthwhile=fit.size >= _WORTH_A_THREAD)
     d_query, d_states = d_query.reshape(L * B, A), np.zeros((B, T, H), dtype)
     d_states[word_mask(np.diff(starts), T)] = d_words + matmul(d_key, W_s.T)
     return {

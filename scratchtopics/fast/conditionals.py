@@ -1,16 +1,18 @@
 """Twins of `sampling.conditionals`, and the pieces that the samplers' twins share."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Array, Sparse
 from .bags import sparse_matmul
-from .matmul import matmul, scratch, whole_strips
+from .elementary import dot
+from .matmul import aligned, matmul, scratch, set_product, whole_strips
 from .runtime.jit import jit
 from .runtime.simd import STRIP_BYTES, add_scaled, load, store
 from .runtime.threads import in_parts, share
+from .runtime.views import flat
 from .softmax import softmax_in_place
 from .transpose import transpose_into
 from .words import WORTH_A_THREAD
@@ -25,16 +27,24 @@ def checked(W: Array, a: Array, b: Array, h: Array) -> tuple[Array, Array, Array
 
 
 @jit
-def _softmaxes(part: int, n_parts: int, p: Array, log_totals: Array) -> None:
-    for row in range(*share(len(p), part, n_parts)):
-        log_totals[row] = softmax_in_place(p[row])
+def distribute(W: Array, a: Array, b: Array, h: Array, p: Array, g: Array) -> None:
+    """`word_distribution`, into p and g."""
+    set_product(h, W, b, p)
+    for row in range(len(h)):
+        g[row] = dot(flat(h[row]), a) + softmax_in_place(flat(p[row]))
+
+
+@jit
+def _distribute(part: int, n_parts: int, model: Any, h: Array, p: Array, g: Array) -> None:
+    (W, a, b), (top, bottom) = model, share(len(h), part, n_parts)
+    distribute(W, a, b, h[top:bottom], p[top:bottom], g[top:bottom])
 
 
 def word_distribution(W: Array, a: Array, b: Array, h: Array) -> tuple[Array, Array]:
     W, a, b, h = checked(W, a, b, h)
-    p, log_totals = matmul(h, W, b), np.empty(len(h))
-    in_parts(_softmaxes, p, log_totals, worthwhile=p.size >= WORTH_A_THREAD)
-    return p, np.einsum("ck,k->c", h, a) + log_totals
+    p, g = aligned((len(h), len(b)), W.dtype), np.empty(len(h))
+    in_parts(_distribute, (W, a, b), h, p, g, worthwhile=p.size >= WORTH_A_THREAD)
+    return p, g
 
 
 def _by_word(K: int, V: int, like: Array) -> Array:
@@ -55,13 +65,18 @@ def hidden_input(W: Array, a: Array, v: Array | Sparse, lengths: Array) -> Array
 
 
 @jit
-def _scatter(starts: Array, words: Array, counts: Array, h: Array, out: Array) -> None:
-    for row in range(len(h)):
-        for column in range(0, h.shape[1], STRIP_BYTES // h.itemsize):
-            units = load(h, row, column)
+def scatter(bags: Any, h: Array, left: int, right: int, by_word: Array, out: Array) -> None:
+    """out[:, left:right] = h^T v, by way of its transpose. h is whole strips wide."""
+    starts, words, counts = bags
+    flat(by_word[left:right])[:] = 0
+    for row in range(len(starts) - 1):
+        for j in range(0, h.shape[1], STRIP_BYTES // h.itemsize):
+            units = load(h, row, j)
             for entry in range(starts[row], starts[row + 1]):
                 w = words[entry]
-                store(out, w, column, add_scaled(load(out, w, column), counts[entry], units))
+                if left <= w < right:
+                    store(by_word, w, j, add_scaled(load(by_word, w, j), counts[entry], units))
+    transpose_into(by_word[left:right], out[:, left:right])
 
 
 def correlation(h: Array, v: Array | Sparse) -> Array:
@@ -72,8 +87,7 @@ def correlation(h: Array, v: Array | Sparse) -> Array:
     rows = cast(Sparse, v).tocsr()
     (C, K), V = h.shape, v.shape[1]
     padded = np.zeros((C, whole_strips(K, h)), h.dtype)
-    by_word, out = _by_word(K, V, h), np.empty((K, V), h.dtype)
-    padded[:, :K], by_word[:] = h, 0
-    _scatter(rows.indptr, rows.indices, rows.data.astype(h.dtype, copy=False), padded, by_word)
-    transpose_into(by_word, out)
+    padded[:, :K], out = h, np.empty((K, V), h.dtype)
+    bags = rows.indptr, rows.indices, rows.data.astype(h.dtype, copy=False)
+    scatter(bags, padded, 0, V, _by_word(K, V, h), out)
     return out

@@ -95,6 +95,14 @@ def copy(source: Array, target: Array) -> None:
 
 
 @helper
+def add_to(total: Array, number: Any, x: Array) -> None:
+    """total += number * x"""
+    number = total.dtype.type(number)
+    for j in range(len(total)):
+        total[j] += number * x[j]
+
+
+@helper
 def tanh(x: Any) -> Any:
     two = type(x)(2)
     return two * sigmoid(two * x) - type(x)(1)

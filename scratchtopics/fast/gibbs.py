@@ -1,25 +1,29 @@
 """Twins of `sampling.gibbs`."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Sparse, sparse_rows
-from .conditionals import checked, hidden_input, word_distribution
-from .elementary import dot, exp
-from .matmul import in_panels, scratch, times_panels, whole_strips
+from .conditionals import checked, distribute, hidden_input
+from .elementary import copy, dot, exp
+from .matmul import aligned, scratch, set_product
+from .runtime import threads
 from .runtime.jit import jit
 from .runtime.threads import in_parts, share
 from .softmax import exp_in_place
 from .words import WORTH_A_THREAD, draw_row, new_trees, room_for_words
+
+_LOT = 32  # chains
 
 
 @jit
 def _words_given_units(
     part: int,
     n_parts: int,
-    panels: Array,
-    V: int,
+    W: Array,
+    b: Array,
     h: Array,
     starts: Array,
     uniforms: Array,
@@ -32,11 +36,11 @@ def _words_given_units(
     first, stop = share(len(h), part, n_parts)
     for top in range(first, stop, len(logits)):
         n = min(len(logits), stop - top)
-        times_panels(h[top : top + n], panels, logits)
+        set_product(h[top : top + n], W, b, logits[:n])
         for i in range(n):
             own = slice(starts[top + i], starts[top + i + 1])
-            exp_in_place(logits[i, :V])
-            draw_row(logits[i, :V], uniforms[own], trees[part], words[own])
+            exp_in_place(logits[i])
+            draw_row(logits[i], uniforms[own], trees[part], words[own])
 
 
 def block_sweep(
@@ -51,62 +55,65 @@ def block_sweep(
     W, a, b, h = checked(W, a, b, h)
     (starts, words), V = room_for_words(lengths, word_uniforms, len(h), len(b)), len(b)
     trees = new_trees(V)
-    room = scratch("logits", (len(trees), 12, whole_strips(V, W)), W.dtype)
+    room = scratch("logits", (len(trees), 12, V), W.dtype)
     arrays = h, starts, word_uniforms, room, trees, words
     worthwhile = len(h) * V >= WORTH_A_THREAD
-    in_parts(_words_given_units, in_panels(W, b), V, *arrays, worthwhile=worthwhile)
+    in_parts(_words_given_units, W, b, *arrays, worthwhile=worthwhile)
     v = sparse_rows(np.ones(len(words), W.dtype), words, starts, V)
     mu = 0.5 + 0.5 * np.tanh(0.5 * hidden_input(W, a, v, lengths.astype(W.dtype)))  # the sigmoid
     return v, mu, (unit_uniforms < mu).astype(W.dtype)
 
 
 @jit
-def _exp_both_ways(W: Array, on: Array, off: Array) -> None:
-    for i in range(len(W)):
-        on[i] = exp(W[i])
-        off[i] = W.dtype.type(1) / on[i]
-
-
-@jit
-def _sweeps(
-    part: int,
-    n_parts: int,
-    a: Array,
-    factors: Array,
-    lengths: Array,
-    uniforms: Array,
-    h: Array,
-    p: Array,
-    start: Array,
-    history: Array,
-) -> None:
-    # Chains are dealt out in turn, since the short ones flip most and so cost most.
-    for c in range(part, len(h), n_parts):
-        own, g = p[c], start[c]
+def _sweeps(part: int, n_parts: int, model: Any, given: Any, factors: Array, out: Any) -> None:
+    """A unit's factors stay in cache while a few dozen chains meet them."""
+    (W, a, b), (from_words, lengths, uniforms), (h, p, history) = model, given, out
+    on, off = factors[part, 0], factors[part, 1]
+    for k in range(len(W)):
+        for w in range(len(b)):
+            on[k, w] = exp(W[k, w])
+            off[k, w] = W.dtype.type(1) / on[k, w]
+    # Lots are dealt out in turn, since the short chains flip most and so cost most.
+    n_lots = -(-len(h) // (_LOT * n_parts)) * n_parts
+    for lot in range(part, n_lots, n_parts):
+        distribute(W, a, b, h[lot::n_lots], p[lot::n_lots], history[0, lot::n_lots])
         for sweep in range(len(lengths)):
+            copy(history[sweep, lot::n_lots], history[sweep + 1, lot::n_lots])
             for k in range(len(a)):
-                is_on = h[c, k] > 0
-                factor = factors[np.intp(is_on), k]
-                s = dot(own, factor)
-                change = (-a[k] if is_on else a[k]) + math.log(s)
-                if uniforms[sweep, c, k] * (1 + math.exp(-lengths[sweep, c] * change)) < 1:
-                    h[c, k] = not is_on
-                    g += change
-                    for w in range(len(own)):
-                        own[w] *= factor[w] / s
-            history[sweep, c] = g
+                for c in range(lot, len(h), n_lots):
+                    own, is_on = p[c], h[c, k] > 0
+                    sign, factor = (-1, off[k]) if is_on else (1, on[k])
+                    s = dot(own, factor)
+                    change = sign * a[k] + math.log(s)
+                    log_odds = sign * from_words[c, k] + lengths[sweep, c] * change
+                    if uniforms[sweep, c, k] * (1 + math.exp(-log_odds)) < 1:
+                        h[c, k] = not is_on
+                        history[sweep + 1, c] += change
+                        for w in range(len(own)):
+                            own[w] *= factor[w] / s
+
+
+def _sweep(
+    W: Array, a: Array, b: Array, from_words: Array, h: Array, lengths: Array, uniforms: Array
+) -> tuple[Array, Array, Array]:
+    W, a, b, h = checked(W, a, b, h.copy())
+    if {from_words.shape, uniforms.shape[1:]} != {h.shape} or lengths.shape != uniforms.shape[:2]:
+        raise ValueError("each sweep needs a length for each chain and a uniform for each unit")
+    given = *(np.ascontiguousarray(x, np.float64) for x in (from_words, lengths)), uniforms
+    factors = scratch("factors", (threads.N_THREADS, 2, *W.shape), W.dtype)
+    p, history = aligned((len(h), len(b)), W.dtype), np.empty((len(lengths) + 1, len(h)))
+    worthwhile = p.size * len(lengths) >= WORTH_A_THREAD
+    in_parts(_sweeps, (W, a, b), given, factors, (h, p, history), worthwhile=worthwhile)
+    return h, p, history[1:]
 
 
 def collapsed_sweeps(
     W: Array, a: Array, b: Array, h: Array, lengths: Array, uniforms: Array
 ) -> tuple[Array, Array, Array]:
-    W, a, b, h = checked(W, a, b, h.copy())
-    if uniforms.shape != (len(lengths), *h.shape) or lengths.shape != uniforms.shape[:2]:
-        raise ValueError("each sweep needs a length for each chain and a uniform for each unit")
-    factors = scratch("factors", (2, *W.shape), W.dtype)
-    _exp_both_ways(W.ravel(), factors[0].ravel(), factors[1].ravel())
-    (p, g), history = word_distribution(W, a, b, h), np.empty(lengths.shape)
-    lengths = np.ascontiguousarray(lengths, np.float64)
-    worthwhile = p.size * len(lengths) >= WORTH_A_THREAD
-    in_parts(_sweeps, a, factors, lengths, uniforms, h, p, g, history, worthwhile=worthwhile)
-    return h, p, history
+    return _sweep(W, a, b, np.zeros(h.shape), h, lengths, uniforms)
+
+
+def posterior_sweeps(
+    W: Array, a: Array, b: Array, from_words: Array, h: Array, latent: Array, uniforms: Array
+) -> tuple[Array, Array, Array]:
+    return _sweep(W, a, b, from_words, h, np.outer(latent, np.ones(len(h))), uniforms)

@@ -1,12 +1,9 @@
 """A matrix product for matrices the size of a batch.
 
-A general BLAS copies both operands into its own layout and keeps its own threads spinning
-between calls. At a batch of 64 that is a large share of the time, and those threads then fight
-with every other kernel. This product copies one operand, can be called from inside a kernel,
-and uses the package's own threads.
-
-C = A B is cut into tiles of six rows by one strip of columns. A tile stays in registers while
-the whole inner dimension streams past it.
+BLAS's threads spin between calls and fight with any other pool, and a kernel cannot ask it for
+just one. This product runs on the thread that calls it, reads its operands where they lie, and adds
+to its result. C is cut into tiles of six rows by one strip of columns, and a tile stays in registers
+while a stretch of the inner dimension streams past it.
 """
 
 import math
@@ -18,114 +15,85 @@ from numpy.typing import DTypeLike
 
 from ..arrays import Array
 from .elementary import copy
-from .runtime import threads
 from .runtime.jit import helper, jit
-from .runtime.simd import STRIP_BYTES, add_scaled, load, store, zeros
-from .runtime.threads import block_of, in_parts, share
+from .runtime.simd import STRIP_BYTES, add_scaled, load_first, store_first
+from .runtime.threads import block_of, in_parts
+from .runtime.views import any_layout, flat
 from .transpose import by_rows
 
 _WORTH_A_THREAD = 3_000_000  # multiplications
 _MOST_KEPT = 1_500_000  # numbers in a scratch array
-_LONG = 1000  # an inner dimension
-
-
-@jit
-def pack(B: Array, column: int, panel: Array) -> None:
-    """Copy the strip of B's columns that starts at `column` into `panel`, padded with zeros."""
-    lanes = panel.shape[1]
-    width = min(lanes, B.shape[1] - column)
-    for k in range(B.shape[0]):
-        if width == lanes:
-            store(panel, k, 0, load(B, k, column))
-        else:
-            store(panel, k, 0, zeros(panel))
-            copy(B[k, column:], panel[k])
+DEPTH, _HEIGHT = 128, 96  # of the block of A that stays in cache
 
 
 @helper
-def _upto(row: int, last: int) -> np.uintp:
-    return np.uintp(min(row, last))  # unsigned, so that Numba does not test it for being negative
-
-
-@helper
-def _put(C: Array, row: int, column: int, strip: Array, spare: Array) -> None:
-    if column + spare.shape[1] <= C.shape[1]:
-        store(C, row, column, strip)
-    else:  # the last strip overhangs the edge of C
-        store(spare, 0, 0, strip)
-        copy(spare[0], C[row, column:])
-
-
-@jit
-def times_panel(
-    A: Array, top: int, bottom: int, panel: Array, C: Array, column: int, spare: Array
-) -> None:
-    """C[top:bottom, column : column + lanes] = A[top:bottom] @ panel[:-1] + panel[-1]
-
-    `spare` is room for one strip.
-    """
-    last = bottom - 1
-    for row in range(top, bottom, 6):
+def _add_tiles(A: Array, B: Array, C: Array, j: int, n: int) -> None:
+    """C[:, j : j + n] += A @ B[:, j : j + n], where n is at most a strip."""
+    last = np.uintp(len(C) - 1)  # unsigned, so that Numba does not test it for being negative
+    for row in range(0, len(C), 6):
         # Rows past the end repeat the last one, which spares a second, ragged loop.
-        i0, i1, i2 = _upto(row, last), _upto(row + 1, last), _upto(row + 2, last)
-        i3, i4, i5 = _upto(row + 3, last), _upto(row + 4, last), _upto(row + 5, last)
-        c0 = c1 = c2 = c3 = c4 = c5 = load(panel, len(panel) - 1, 0)
-        for k in range(len(panel) - 1):
-            b = load(panel, k, 0)
-            c0 = add_scaled(c0, A[i0, k], b)
-            c1 = add_scaled(c1, A[i1, k], b)
-            c2 = add_scaled(c2, A[i2, k], b)
-            c3 = add_scaled(c3, A[i3, k], b)
-            c4 = add_scaled(c4, A[i4, k], b)
-            c5 = add_scaled(c5, A[i5, k], b)
-        _put(C, i0, column, c0, spare)
-        _put(C, i1, column, c1, spare)
-        _put(C, i2, column, c2, spare)
-        _put(C, i3, column, c3, spare)
-        _put(C, i4, column, c4, spare)
-        _put(C, i5, column, c5, spare)
+        i0, i1, i2 = np.uintp(row), min(np.uintp(row + 1), last), min(np.uintp(row + 2), last)
+        i3, i4 = min(np.uintp(row + 3), last), min(np.uintp(row + 4), last)
+        i5 = min(np.uintp(row + 5), last)
+        c0, c1, c2 = load_first(C, i0, j, n), load_first(C, i1, j, n), load_first(C, i2, j, n)
+        c3, c4, c5 = load_first(C, i3, j, n), load_first(C, i4, j, n), load_first(C, i5, j, n)
+        for k in range(len(B)):
+            b = load_first(B, k, j, n)
+            c0, c1 = add_scaled(c0, A[i0, k], b), add_scaled(c1, A[i1, k], b)
+            c2, c3 = add_scaled(c2, A[i2, k], b), add_scaled(c3, A[i3, k], b)
+            c4, c5 = add_scaled(c4, A[i4, k], b), add_scaled(c5, A[i5, k], b)
+        store_first(C, i0, j, n, c0)
+        store_first(C, i1, j, n, c1)
+        store_first(C, i2, j, n, c2)
+        store_first(C, i3, j, n, c3)
+        store_first(C, i4, j, n, c4)
+        store_first(C, i5, j, n, c5)
 
 
 @jit
-def _pack_with_bias(B: Array, b: Array, column: int, panel: Array) -> None:
-    """`b` has one row, or none."""
-    pack(B, column, panel)
-    if b.size:
-        pack(b, column, panel[-1:])
-    else:
-        store(panel, len(B), 0, zeros(panel))
+def _add_product(A: Array, B: Array, C: Array) -> None:
+    lanes = STRIP_BYTES // C.itemsize
+    whole = C.shape[1] // lanes * lanes
+    for i in range(0, len(C), _HEIGHT):
+        for k in range(0, len(B), DEPTH):
+            a, b, c = A[i : i + _HEIGHT, k : k + DEPTH], B[k : k + DEPTH], C[i : i + _HEIGHT]
+            for j in range(0, whole, lanes):
+                _add_tiles(a, b, c, j, STRIP_BYTES)
+            if whole < C.shape[1]:
+                _add_tiles(a, b, c, whole, C.shape[1] - whole)
+
+
+@helper
+def add_product(A: Array, B: Array, C: Array) -> None:
+    """C += A @ B. The rows of B and C are contiguous, and A may lie any way."""
+    _add_product(any_layout(A), any_layout(B), any_layout(C))
+
+
+@helper
+def set_product(A: Array, B: Array, b: Array, C: Array) -> None:
+    """C = A @ B + b"""
+    for row in range(len(C)):
+        copy(flat(b), flat(C[row]))
+    add_product(A, B, C)
 
 
 @jit
-def _pack_all(B: Array, b: Array, panels: Array) -> None:
-    for strip in range(len(panels)):
-        _pack_with_bias(B, b, strip * panels.shape[2], panels[strip])
-
-
-def in_panels(B: Array, b: Array | None = None) -> Array:
-    """B and its bias cut into panels, for calls of `times_panels` until this is next called."""
-    B, lanes = by_rows(B), whole_strips(1, B)
-    panels = scratch("panels", (-(-B.shape[1] // lanes), len(B) + 1, lanes), B.dtype)
-    _pack_all(B, B[:0] if b is None else np.ascontiguousarray(b, B.dtype)[None], panels)
-    return panels
-
-
-@jit
-def times_panels(A: Array, panels: Array, C: Array) -> None:
-    """C[: len(A)] = A @ B + b. C is whole strips wide: no spare is used."""
-    top = np.intp(0)  # for a literal 0, Numba would compile a second `times_panel`
-    for strip in range(len(panels)):
-        panel = panels[strip]
-        times_panel(A, top, len(A), panel, C, strip * panel.shape[1], panel)
-
-
-@jit
-def _matmul(part: int, n_parts: int, A: Array, B: Array, b: Array, C: Array, room: Array) -> None:
-    panel, spare = room[part, :-1], room[part, -1:]
+def _matmul(part: int, n_parts: int, A: Array, B: Array, b: Array, C: Array) -> None:
     top, bottom, left, right = block_of(C, part, n_parts)
-    for column in range(left, right, panel.shape[1]):
-        _pack_with_bias(B, b, column, panel)
-        times_panel(A, top, bottom, panel, C, column, spare)
+    set_product(A[top:bottom], B[:, left:right], b[left:right], C[top:bottom, left:right])
+
+
+def matmul(A: Array, B: Array, b: Array | None = None) -> Array:
+    """A @ B, plus b in every row if it is given."""
+    if A.shape[1] != B.shape[0] or (b is not None and b.shape != B.shape[1:]):
+        raise ValueError(f"cannot multiply matrices of shapes {A.shape} and {B.shape}, and add b")
+    dtype = np.promote_types(A.dtype, B.dtype)
+    worthwhile = A.size * B.shape[1] >= _WORTH_A_THREAD
+    C = (aligned if worthwhile else np.empty)((A.shape[0], B.shape[1]), dtype)
+    A = A.astype(dtype, copy=False) if A.flags.forc else np.ascontiguousarray(A, dtype)
+    b = np.zeros(B.shape[1], dtype) if b is None else np.ascontiguousarray(b, dtype)
+    in_parts(_matmul, A, by_rows(B.astype(dtype, copy=False)), b, C, worthwhile=worthwhile)
+    return C
 
 
 def whole_strips(n: int, like: Array) -> int:
@@ -150,68 +118,46 @@ def _address(array: Array) -> int:
 def scratch(purpose: str, shape: tuple[int, ...], dtype: np.dtype) -> Array:
     """An aligned array that this thread gets again next time, while it may still be in cache."""
     if math.prod(shape) > _MOST_KEPT:
-        return _aligned_zeros(shape, dtype)
+        return aligned_zeros(shape, dtype)
     return _kept(threading.get_ident(), purpose, shape, dtype)
 
 
 @lru_cache(maxsize=24)
 def _kept(thread: int, purpose: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    return _aligned_zeros(shape, dtype)
+    return aligned_zeros(shape, dtype)
 
 
-def _aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     array = aligned(shape, dtype)
     array[:] = 0  # stray bits might be subnormal numbers, which are slow
     return array
 
 
-@jit
-def _row_products(part: int, n_parts: int, A: Array, B: Array, C: Array) -> None:
-    """C[n] = A B^T over the nth stretch of the inner dimension, which is short enough for cache."""
-    for n in range(*share(len(C), part, n_parts)):
-        start, stop = share(A.shape[1] // 16, n, len(C))
-        _dot_products(A, B, slice(16 * start, 16 * stop if n < len(C) - 1 else A.shape[1]), C[n])
+# A product in steps, for released programs. A panel is a strip of B's columns, over their bias.
 
 
 @jit
-def _dot_products(A: Array, B: Array, inner: slice, C: Array) -> None:
-    """C = A[:, inner] B[:, inner]^T, as dot products of rows, twelve at a time."""
-    bottom, right = C.shape
-    for column in range(0, right, 3):
-        j0, j1, j2 = column, min(column + 1, right - 1), min(column + 2, right - 1)
-        x, y, z = B[j0][inner], B[j1][inner], B[j2][inner]
-        for row in range(0, bottom, 4):
-            i0, i1 = row, min(row + 1, bottom - 1)
-            i2, i3 = min(row + 2, bottom - 1), min(row + 3, bottom - 1)
-            p, q, r, s = A[i0][inner], A[i1][inner], A[i2][inner], A[i3][inner]
-            px = py = pz = qx = qy = qz = rx = ry = rz = sx = sy = sz = C.dtype.type(0)
-            for k in range(len(x)):
-                px, py, pz = px + p[k] * x[k], py + p[k] * y[k], pz + p[k] * z[k]
-                qx, qy, qz = qx + q[k] * x[k], qy + q[k] * y[k], qz + q[k] * z[k]
-                rx, ry, rz = rx + r[k] * x[k], ry + r[k] * y[k], rz + r[k] * z[k]
-                sx, sy, sz = sx + s[k] * x[k], sy + s[k] * y[k], sz + s[k] * z[k]
-            C[i0, j0], C[i0, j1], C[i0, j2] = px, py, pz
-            C[i1, j0], C[i1, j1], C[i1, j2] = qx, qy, qz
-            C[i2, j0], C[i2, j1], C[i2, j2] = rx, ry, rz
-            C[i3, j0], C[i3, j1], C[i3, j2] = sx, sy, sz
+def pack(B: Array, column: int, panel: Array) -> None:
+    panel[: len(B)] = 0
+    for k in range(len(B)):
+        copy(B[k, column:], panel[k])
 
 
-def matmul(A: Array, B: Array, b: Array | None = None) -> Array:
-    """A @ B, plus b in every row if it is given."""
-    if A.shape[1] != B.shape[0] or (b is not None and b.shape != B.shape[1:]):
-        raise ValueError(f"cannot multiply matrices of shapes {A.shape} and {B.shape}, and add b")
-    dtype = np.promote_types(A.dtype, B.dtype)
-    worthwhile = A.size * B.shape[1] >= _WORTH_A_THREAD
-    C = (aligned if worthwhile else np.empty)((A.shape[0], B.shape[1]), dtype)
-    if b is None and len(B) >= _LONG and B.flags.f_contiguous:  # cheaper than transposing B
-        A, B = np.ascontiguousarray(A, dtype), B.T.astype(dtype, copy=False)
-        n_stretches = 2 * math.ceil(A.shape[1] / _LONG / 2)  # even, whatever the number of threads
-        sums = np.empty((n_stretches, *C.shape), dtype)
-        in_parts(_row_products, A, B, sums, worthwhile=worthwhile)
-        return sums.sum(axis=0, out=C)
-    A = A.astype(dtype, copy=False) if A.flags.forc else np.ascontiguousarray(A, dtype)
-    bias = C[:0] if b is None else np.ascontiguousarray(b, dtype)[None]
-    # For each part: a panel, its bias and a spare strip.
-    room = scratch("panel", (threads.N_THREADS, len(B) + 2, whole_strips(1, C)), dtype)
-    in_parts(_matmul, A, by_rows(B.astype(dtype, copy=False)), bias, C, room, worthwhile=worthwhile)
-    return C
+@jit
+def times_panel(
+    A: Array, top: int, bottom: int, panel: Array, C: Array, column: int, spare: Array
+) -> None:
+    out = C[top:bottom, column : column + panel.shape[1]]
+    set_product(A[top:bottom], panel[:-1], panel[-1], out)
+
+
+def in_panels(B: Array, b: Array | None = None) -> Array:
+    both = np.vstack([B, np.zeros(B.shape[1]) if b is None else b], dtype=B.dtype)
+    both = np.pad(both, [(0, 0), (0, whole_strips(B.shape[1], B) - B.shape[1])])
+    return both.reshape(len(both), -1, whole_strips(1, B)).swapaxes(0, 1).copy()
+
+
+@jit
+def times_panels(A: Array, panels: Array, C: Array) -> None:
+    for strip, panel in enumerate(panels):
+        times_panel(A, 0, len(A), panel, C, strip * panel.shape[1], panel)

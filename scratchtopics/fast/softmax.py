@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Grads, Sparse
+from ..arrays import Array, Sparse
 from ..ops.softmax import WordLikelihoodCache
+from ..ops.softmax import word_likelihood_backward as word_likelihood_backward
 from .elementary import copy, exp, largest
 from .runtime.jit import jit
 from .runtime.threads import in_parts, share
@@ -63,37 +64,3 @@ def word_likelihood_forward(logits: Array, *, counts: Sparse) -> tuple[Array, Wo
     bags = counts.indptr, counts.indices, counts.data
     in_parts(_forward, logits, *bags, p, log_lik, worthwhile=p.size >= _WORTH_A_THREAD)
     return log_lik, WordLikelihoodCache(p, counts)
-
-
-@jit
-def _backward(
-    part: int,
-    n_parts: int,
-    d_log_lik: Array,
-    starts: Array,
-    words: Array,
-    counts: Array,
-    p: Array,
-    d_logits: Array,
-) -> None:
-    L, B, V = p.shape
-    for row in range(*share(L * B, part, n_parts)):
-        sample, doc = divmod(row, B)
-        d, out = d_log_lik[sample, doc], d_logits[sample, doc]
-        length = 0.0
-        for entry in range(starts[doc], starts[doc + 1]):
-            length += counts[entry]
-        scale = p.dtype.type(-d * length)
-        for w in range(V):
-            out[w] = scale * p[sample, doc, w]
-        for entry in range(starts[doc], starts[doc + 1]):
-            out[words[entry]] += d * counts[entry]
-
-
-def word_likelihood_backward(d_log_lik: Array, cache: WordLikelihoodCache) -> Grads:
-    p, counts = cache
-    d_log_lik = np.array(np.broadcast_to(d_log_lik, p.shape[:2]), p.dtype, order="C")
-    d_logits = np.empty_like(p)
-    bags = counts.indptr, counts.indices, counts.data
-    in_parts(_backward, d_log_lik, *bags, p, d_logits, worthwhile=p.size >= _WORTH_A_THREAD)
-    return {"logits": d_logits}

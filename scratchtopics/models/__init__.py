@@ -8,6 +8,8 @@ from ..base.ranker import Ranker
 from ..base.registry import MODELS, register
 from ..base.topic_model import TopicModel
 from ..moved import forward
+from ..training import twins
+from ..variational import KL_FORMS
 from .constrained_poisson import ConstrainedPoisson
 from .lda import LDA
 from .nasm import NASM
@@ -25,5 +27,7 @@ for _model in (
     *(NASM, LSTMBaseline, AttentionBaseline),
 ):
     register(_model)
+
+twins.remember(KL_FORMS)
 
 forward(__name__)

@@ -160,7 +160,11 @@ class Thinning(Descent):
 
     def step(self, params: Params, grads: Grads, moment: Moment) -> None:
         super().step(params, grads, moment)
-        if self.unit_decay and "R" in grads:
+        if "R" in grads:
+            self.thin(params, moment)
+
+    def thin(self, params: Params, moment: Moment) -> None:
+        if self.unit_decay:
             R = params["R"]
             decay = self.unit_decay * (np.arange(len(R), dtype=R.dtype) / 100) ** 4
             R *= np.maximum(1 - self.rate_at(moment) * decay, 0)[:, None]

@@ -7,6 +7,7 @@ be held to the very same draws. `ops`, where a function takes it, is a back end.
 from .ais import anneal_length, anneal_temperature
 from .backend import NUMPY, Samplers
 from .conditionals import (
+    ascend,
     correlation,
     draw_words,
     hidden_input,

@@ -14,6 +14,7 @@ class Samplers:
     tally = staticmethod(conditionals.tally)
     log_factorials = staticmethod(conditionals.log_factorials)
     correlation = staticmethod(conditionals.correlation)
+    ascend = staticmethod(conditionals.ascend)
     block_sweep = staticmethod(gibbs.block_sweep)
     collapsed_sweeps = staticmethod(gibbs.collapsed_sweeps)
     posterior_sweeps = staticmethod(gibbs.posterior_sweeps)

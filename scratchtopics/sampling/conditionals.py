@@ -69,3 +69,16 @@ def log_factorials(v: Sparse) -> Array:
 def correlation(h: Array, v: Array | Sparse) -> Array:
     """h^T v, (K, V): how much each unit and each word occur together."""
     return h.T @ v
+
+
+def ascend(W: Array, a: Array, b: Array, h: Array, steps: int) -> Array:
+    """Each state after `steps` of equation (z.6), in `peaks.climb`, as booleans."""
+    h, moving = h.copy(), np.arange(len(h))
+    for _ in range(steps):
+        p, _ = word_distribution(W, a, b, h[moving])
+        higher = p @ W.T + a > 0
+        has_moved = (higher != h[moving]).any(axis=1)
+        h[moving], moving = higher, moving[has_moved]
+        if not len(moving):
+            break
+    return h > 0

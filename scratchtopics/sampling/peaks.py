@@ -37,20 +37,9 @@ def climb(W: Array, a: Array, b: Array, starts: Array, ops: Samplers = NUMPY) ->
     corner that is highest on that plane is at least as high as h was. A "peak" is a state that
     this leaves where it is: flipping one unit may still go higher.
     """
-
-    def uphill(h: Array) -> Array:
-        p, _ = ops.word_distribution(W, a, b, h)
-        return ops.hidden_input(W, a, p, np.ones(len(h), W.dtype)) > 0
-
-    h, peaks = distinct(starts), []
-    for _ in range(100):  # rounding could make two states of equal height lead to each other
-        higher = np.concatenate([uphill(block) for block in blocks(h, W)])
-        arrived = (higher == h).all(axis=1)
-        peaks.append(h[arrived])
-        h = distinct(higher[~arrived])
-        if not len(h):
-            break
-    return distinct(np.concatenate([*peaks, h]))
+    steps = 100  # rounding could make two states of equal height lead to each other
+    ends = [ops.ascend(W, a, b, h, steps) for h in blocks(distinct(starts), W)]
+    return distinct(np.concatenate(ends))
 
 
 def highest(W: Array, a: Array, b: Array, states: Array, n: int, ops: Samplers = NUMPY) -> Array:

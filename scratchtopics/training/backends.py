@@ -1,9 +1,10 @@
 """A back end is the set of functions that a model computes with."""
 
 import warnings
+from collections.abc import Mapping
 from functools import cache
 from inspect import isfunction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .. import ops, sampling
 from .batching import take_rows
@@ -14,6 +15,12 @@ BACKENDS = ("numba", "numpy")
 
 class Backend(ops.Ops, sampling.Samplers, Updates):
     take_rows = staticmethod(take_rows)
+    as_loaded: Mapping[str, Any] = {}  # the twins, by name
+
+    def is_compiled(self) -> bool:
+        """Whether it has Numba's twins, and nothing has been put in place of any function."""
+        own, twins = vars(self), self.as_loaded
+        return len(own) == len(twins) + 1 and twins.items() <= own.items()
 
     if not TYPE_CHECKING:
 
@@ -39,5 +46,5 @@ def load_backend(name: str) -> Backend:
         from .. import fast  # here, so that importing the package does not load Numba
 
         twins = {n: f for n, f in vars(fast).items() if isfunction(f) and n in dir(Backend)}
-        vars(backend).update(twins)
+        vars(backend).update(twins, as_loaded=twins)
     return backend

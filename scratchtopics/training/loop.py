@@ -28,6 +28,7 @@ class Trainer:
     options: dict[str, Any]  # the model's
     ops: Backend  # the functions to compute with
     descent: Descent  # the optimiser, with its schedule
+    twin: Any = field(default=None, init=False, repr=False)  # see `training.twins`
 
 
 class Task(NamedTuple):

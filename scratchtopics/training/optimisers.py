@@ -117,15 +117,22 @@ class Adam(Optimiser):
     def _update(
         self, name: str, param: Array, grad: Array | RowGrad, rate: float, keep: float
     ) -> None:
-        mean, square = self._memory(f"{name}/mean", param), self._memory(f"{name}/square", param)
+        mean, square = self.moments(name, param)
+        step, eps = self.advance(name, rate)
+        self.kernel(param, grad, mean, square, step=step, keep=keep, betas=self.betas, eps=eps)
+
+    def moments(self, name: str, param: Array) -> tuple[Array, Array]:
+        return self._memory(f"{name}/mean", param), self._memory(f"{name}/square", param)
+
+    def advance(self, name: str, rate: float) -> tuple[float, float]:
+        """Count one more update of this parameter, and return its `step` and `eps`."""
         steps = self._memory(f"{name}/steps", _ZERO)
         steps[()] = t = int(steps) + 1
         # Both averages start at zero, so after t steps each is short by a factor 1 - beta^t.
         # Correcting `step` and `eps` for that is the same as correcting the averages.
         short_mean = 1 - self.betas[0] ** t
         short_root = math.sqrt(1 - self.betas[1] ** t)
-        step, eps = rate * short_root / short_mean, self.eps * short_root
-        self.kernel(param, grad, mean, square, step=step, keep=keep, betas=self.betas, eps=eps)
+        return rate * short_root / short_mean, self.eps * short_root
 
 
 # Each maps the share of training done, 0 to 1, to a factor on the learning rate.

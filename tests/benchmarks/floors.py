@@ -26,6 +26,12 @@ def nvdm(model, counts):
     return [shape for pair in widths for shape in layer(B, *pair)], [model.hidden[0]] * 2
 
 
+def tied_nvdm(model, counts):
+    B, K, V = model.batch_size, model.n_components, counts.shape[1]
+    widths = [*pairwise((K + 2, *model.hidden, 2 * K)), (K, V)]
+    return [shape for pair in widths for shape in layer(B, *pair)], [K]
+
+
 def boltzmann(model, counts):
     B, K, V = model.batch_size, model.n_components, counts.shape[1]
     if model.options.get("method") != "tempered":  # the logits; and v and v', up and into W

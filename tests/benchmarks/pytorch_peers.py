@@ -1,4 +1,4 @@
-"""NVDM and NASM in PyTorch, with fused Adam. Each function returns one that runs an epoch.
+"""The neural models in PyTorch, with fused Adam. Each function returns one that runs an epoch.
 
 PyTorch gets its input ready made, off the clock: dense counts and their logs for NVDM, and padded
 batches for NASM, since `nn.LSTM` is faster on a CPU with padded input than with packed.
@@ -34,13 +34,44 @@ def nvdm(model, counts):
 
     def run():
         for rows in torch.randperm(len(counts)).split(64):
-            mu, log_sigma = encoder(x[rows]).chunk(2, dim=1)
+            mu, log_sigma = encoder(x.index_select(0, rows)).chunk(2, dim=1)
             sigma = log_sigma.exp()
             h = mu + sigma * torch.randn_like(mu)
-            log_lik = (counts[rows] * decoder(h).log_softmax(1)).sum(1)
+            log_lik = (counts.index_select(0, rows) * decoder(h).log_softmax(1)).sum(1)
             kl = ((sigma**2 + mu**2 - 1) / 2 - log_sigma).sum(1)
             optimiser.zero_grad()
             (weights[rows] * (kl - log_lik)).mean().backward()
+            optimiser.step()
+
+    return run
+
+
+def tied_nvdm(model, counts):
+    counts = torch.from_numpy(counts.astype(np.float32).toarray())
+    lengths, unigram = counts.sum(1, keepdim=True), counts.sum(0) / counts.sum()
+    V, K, (width,) = counts.shape[1], model.n_components, model.hidden
+    network = nn.Sequential(nn.Linear(K + 2, width), nn.ReLU(), nn.Linear(width, 2 * K))
+    decoder, c, k = (
+        nn.Linear(K, V),
+        nn.Parameter(torch.full((K,), -3.0)),
+        nn.Parameter(torch.zeros(K)),
+    )
+    params = [*network.parameters(), *decoder.parameters(), c, k]
+    optimiser = torch.optim.AdamW(params, lr=model.learning_rate, fused=True)
+
+    def run():
+        for rows in torch.randperm(len(counts)).split(model.batch_size):
+            v, D, R = counts.index_select(0, rows), lengths[rows], decoder.weight.detach()
+            t = v @ R - D * (unigram @ R)
+            inputs = torch.cat([8 * t / (D + 10), D.log1p() - 4, 20 / (D + 10)], 1)
+            (m, s), precision = network(inputs).chunk(2, dim=1), 1 + D * c.exp()
+            mu, log_sigma = m + (1 + k) * t / precision, s - precision.log() / 2
+            sigma = log_sigma.exp()
+            log_lik = (v * decoder(mu + sigma * torch.randn_like(mu)).log_softmax(1)).sum(1)
+            kl = ((sigma**2 + mu**2 - 1) / 2 - log_sigma).sum(1)
+            smoothing = -1e-6 * decoder.bias.log_softmax(0).sum()
+            optimiser.zero_grad()
+            (((kl - log_lik) / (D[:, 0] + 10)).mean() + smoothing).backward()
             optimiser.step()
 
     return run

@@ -1,6 +1,6 @@
 """An epoch of every model, beside its peer, its NumPy reference, and its floor. Run nothing else.
 
-python tests/benchmarks/speed.py [CASE...]        by default, all of CASES
+python tests/benchmarks/speed.py [CASE...]        by default, all of CASES, and "fit"
 """
 
 import os
@@ -8,9 +8,10 @@ import sys
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 import numpy as np
+from release_peer import seconds_an_epoch
 from scipy import sparse
 from timing import race
 
@@ -42,32 +43,36 @@ NVDM = st.NVDM(batch_size=64, dropout=0.0)
 NASM = st.NASM(vectors=VECTORS, recipe="paper")
 CD1 = st.ReplicatedSoftmax(method="cd", centring=False, weight_decay=0.0, smoothing=0.0)
 
-CASES = {  # the model, its data, its peer and its floor
-    "nvdm": (NVDM, newsgroups, "pytorch_peers.nvdm", "nvdm"),
-    "nvdm-10000": (NVDM, widened, "pytorch_peers.nvdm", "nvdm"),
-    "nasm": (NASM, wikiqa, "pytorch_peers.nasm", "nasm"),
-    "rsm-cd1": (CD1, newsgroups, "plain_peers.dense_cd1", "boltzmann"),
-    "rsm": (st.ReplicatedSoftmax(), newsgroups, None, "boltzmann"),
-    "over-rsm": (st.OverReplicatedSoftmax(pretrain_fraction=0), newsgroups, None, "boltzmann"),
-    "poisson": (st.PoissonRBM(), newsgroups, None, "boltzmann"),
-    "constrained-poisson": (st.ConstrainedPoisson(), newsgroups, None, "boltzmann"),
-    "lda": (st.LDA(), newsgroups, "plain_peers.tomotopy_lda", None),
+NEURAL = {"PyTorch": "pytorch_peers.{}", "JAX": "jax_peers.{}"}
+RELEASE = {"0.1.0": "release_peer.same_model"}
+
+CASES = {  # the model, its data, its peers and its floor
+    "nvdm": (NVDM, newsgroups, NEURAL, "nvdm"),
+    "nvdm-10000": (NVDM, widened, NEURAL, "nvdm"),
+    "tied-nvdm": (st.TiedNVDM(), newsgroups, NEURAL, "tied_nvdm"),
+    "nasm": (NASM, wikiqa, {"PyTorch": "pytorch_peers.nasm"}, "nasm"),
+    "rsm": (st.ReplicatedSoftmax(), newsgroups, RELEASE, "boltzmann"),
+    "over-rsm": (st.OverReplicatedSoftmax(pretrain_fraction=0), newsgroups, RELEASE, "boltzmann"),
+    "rsm-cd1": (CD1, newsgroups, {"dense NumPy": "plain_peers.dense_cd1"} | RELEASE, "boltzmann"),
+    "poisson": (st.PoissonRBM(), newsgroups, RELEASE, "boltzmann"),
+    "constrained-poisson": (st.ConstrainedPoisson(), newsgroups, RELEASE, "boltzmann"),
+    "lda": (st.LDA(), newsgroups, {"tomotopy": "plain_peers.tomotopy_lda"}, None),
 }
 
 
 def make_runner(case, kind):
-    model, load, peer, floor = CASES[case]
-    epochs = 1 if kind == "numpy" else {"lda": 20, "nasm": 1}.get(case, 2)
+    model, load, peers, floor = CASES[case]
+    epochs = 1 if kind == "numpy" else {"lda": 20, "nasm": 1}.get(case, 4)
     model, data = replace(model, epochs=epochs, validation_fraction=0, verbose=False), load()
-    if kind == "peer":
-        module, name = peer.split(".")
+    if kind in peers:
+        module, name = peers[kind].format(floor).split(".")
         return getattr(import_module(module), name)(model, data)
     if kind == "floor":
         import floors
 
         return floors.runner(getattr(floors, floor), model, data)
     model.set_params(backend=kind)
-    return lambda: mean(record["seconds"] for record in model.fit(data).history[epochs // 2 :])
+    return lambda: seconds_an_epoch(model.fit(data).history)
 
 
 def ratio(over, under):
@@ -78,24 +83,39 @@ def ratio(over, under):
 
 
 def line(case, skip=()):
-    *_, peer, floor = CASES[case]
-    kinds = ["numba", *["peer"] * bool(peer), "numpy", *["floor"] * bool(floor)]
-    results = race(make_runner, {kind: (case, kind) for kind in kinds if kind not in skip}, ROUNDS)
+    *_, peers, floor = CASES[case]
+    kinds = [k for k in ("numba", *peers, "numpy", *["floor"] * bool(floor)) if k not in skip]
+    results = race(make_runner, {kind: (case, kind) for kind in kinds}, ROUNDS)
     times = {kind: seconds for kind, (seconds, _) in results.items()}
     ours = times["numba"]
     cells = [
         case,
         f"{median(ours):.3f}",
-        *(ratio(times[kind], ours) if kind in times else "" for kind in ("peer", "numpy")),
+        "; ".join(f"{peer}: {ratio(times[peer], ours)}" for peer in peers if peer in times),
+        ratio(times["numpy"], ours) if "numpy" in times else "",
         ratio(ours, times["floor"]) if "floor" in times else "",
-        " / ".join(
-            f"{results[k][1]:.0f}" if k in times else "-" for k in ("numba", "peer", "numpy")
-        ),
+        " / ".join(f"{results[kind][1]:.0f}" for kind in ("numba", *peers) if kind in times),
     ]
     print(*cells, sep="   ", file=sys.stderr, flush=True)
     return cells
 
 
+def default_fit(name):
+    counts, kind = newsgroups(), getattr(st, name)
+    kind(epochs=1, verbose=False).fit(counts)  # compile
+
+    def run():
+        kind(verbose=False).fit(counts)
+
+    return run
+
+
 if __name__ == "__main__":
+    names = sys.argv[1:] or [*CASES, "fit"]
     header = ["Case", "Epoch, s", "Peer / ours", "NumPy / ours", "Ours / floor"]
-    print(table([*header, "Peak MB: ours / peer / NumPy"], map(line, sys.argv[1:] or CASES)))
+    print(table([*header, "Peak MB: ours / peers"], [line(n) for n in names if n != "fit"]))
+    if "fit" in names:
+        fits = race(default_fit, {name: (name,) for name in ("NVDM", "TiedNVDM")}, 3, slow=100)
+        (plain, _), (tied, _) = fits.values()
+        print(f"\nA default fit: TiedNVDM takes {median(tied):.1f} s, NVDM / TiedNVDM", end=" ")
+        print(ratio(plain, tied))

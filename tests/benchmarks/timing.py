@@ -5,8 +5,6 @@ import re
 import time
 from pathlib import Path
 
-_SLOW = 5  # seconds; a runner that takes longer is timed only once
-
 
 def peak_megabytes():
     """The most that this process has held in memory. Linux only."""
@@ -23,11 +21,12 @@ def _serve(pipe, make, args):
         pipe.send((own_time or time.perf_counter() - started, peak_megabytes()))
 
 
-def race(make, runners, rounds):
+def race(make, runners, rounds, slow=10):
     """For each of {name: args}, time what make(*args) returns. Gives {name: (times, megabytes)}.
 
     Taking turns spreads the machine's changes of pace over all the runners alike. The first turn
-    is a warm-up. A runner that returns a number has timed itself.
+    is a warm-up. A runner that returns a number has timed itself. One that takes over `slow`
+    seconds is timed only once.
     """
     spawn, pipes = multiprocessing.get_context("spawn"), {}
     times, peaks = {name: [] for name in runners}, {}
@@ -37,7 +36,7 @@ def race(make, runners, rounds):
                 pipes[name], theirs = spawn.Pipe()
                 spawn.Process(target=_serve, args=(theirs, make, args), daemon=True).start()
                 theirs.close()
-            elif times[name][-1] > _SLOW and (len(times[name]) > 1 or name == "numpy"):
+            elif times[name][-1] > slow and (len(times[name]) > 1 or name == "numpy"):
                 continue
             time.sleep(0.2)  # the last runner's threads go to sleep
             pipes[name].send(True)

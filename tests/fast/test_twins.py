@@ -15,7 +15,7 @@ from scratchtopics.fast.matmul import matmul
 from scratchtopics.fast.runtime.simd import STRIP_BYTES
 from scratchtopics.training import load_backend
 
-NAMES = [n for n, f in vars(fast).items() if inspect.isfunction(f) and "moved" not in f.__module__]
+NAMES = [n for n, f in vars(fast).items() if inspect.isfunction(f) and ".fast." in f.__module__]
 CASES = sorted({name.removesuffix("_forward").removesuffix("_backward") for name in NAMES})
 both_dtypes = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 

@@ -1,10 +1,11 @@
-"""A strip of numbers held in vector registers, and the four things `matmul` does with one.
+"""A strip of numbers held in vector registers, and what `matmul` does with one.
 
 LLVM will vectorise a plain loop, but it will not keep a tile of a matrix product in registers
 from one pass of the loop to the next. These intrinsics say so outright. They use LLVM's
 portable vector type, which it maps onto whatever the processor has.
 """
 
+from functools import partial
 from typing import Any
 
 import llvmlite.binding
@@ -50,11 +51,25 @@ def vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any, lan
     return builder.bitcast(pointer, vector.as_pointer())
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """A pointer to the strip that starts at args[0][args[1], args[2]]."""
-    kind = signature.args[0]
+def _spread(builder: Any, vector: Any, number: Any) -> Any:
+    first = builder.insert_element(vector(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _masked(verb: str, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Load or store the strip at args[0][args[1], args[2]], or its first args[3] lanes."""
+    kind, int32 = signature.args[0], ir.IntType(32)
     index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
-    return vector_at(context, builder, kind, args[0], index, Strip(kind.dtype).lanes)
+    at = vector_at(context, builder, kind, args[0], index, lanes := Strip(kind.dtype).lanes)
+    counting = ir.VectorType(int32, lanes)(list(range(lanes)))
+    n = args[3] if types.int32 in signature.args[3:] else int32(lanes)
+    mask = builder.icmp_signed("<", counting, _spread(builder, counting.type, n))
+    strip = ir.VectorType(context.get_value_type(kind.dtype), lanes)
+    given = [at, int32(4), mask, strip(None)] if verb == "load" else [args[-1], at, int32(4), mask]
+    form = ir.FunctionType(strip if verb == "load" else ir.VoidType(), [x.type for x in given])
+    name = "llvm.masked.{0}.{1}.p0{1}".format(verb, f"v{lanes}f{kind.dtype.bitwidth}")
+    result = builder.call(cgutils.get_or_insert_function(builder.module, form, name), given)
+    return result if verb == "load" else context.get_dummy_value()
 
 
 @intrinsic
@@ -68,24 +83,25 @@ def zeros(_: Any, like: Any) -> Any:
 
 
 @intrinsic
+def load_first(_: Any, array: Any, row: Any, column: Any, n: Any) -> Any:
+    """array[row, column : column + n], padded with zeros. The row must be contiguous."""
+    return Strip(array.dtype)(array, row, column, types.int32), partial(_masked, "load")
+
+
+@intrinsic
+def store_first(_: Any, array: Any, row: Any, column: Any, n: Any, strip: Any) -> Any:
+    """array[row, column : column + n] = strip[:n]"""
+    return types.void(array, row, column, types.int32, strip), partial(_masked, "store")
+
+
+@intrinsic
 def load(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """array[row, column : column + lanes]. The row must be contiguous and long enough."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
-
-    return Strip(array.dtype)(array, row, column), generate
+    return Strip(array.dtype)(array, row, column), partial(_masked, "load")
 
 
 @intrinsic
 def store(_: Any, array: Any, row: Any, column: Any, strip: Any) -> Any:
-    """array[row, column : column + lanes] = strip"""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[3], _address(context, builder, signature, args), align=4)
-        return context.get_dummy_value()
-
-    return types.void(array, row, column, strip), generate
+    return types.void(array, row, column, strip), partial(_masked, "store")
 
 
 @intrinsic
@@ -93,11 +109,7 @@ def add_scaled(_: Any, total: Any, number: Any, strip: Any) -> Any:
     """total + number * strip"""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = args[0].type
-        first = builder.insert_element(ir.Constant(vector, None), args[1], ir.IntType(32)(0))
-        lane_zero = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
-        repeated = builder.shuffle_vector(first, first, lane_zero)
-        product = builder.fmul(repeated, args[2], flags=["contract"])
+        product = builder.fmul(_spread(builder, args[0].type, args[1]), args[2], flags=["contract"])
         return builder.fadd(args[0], product, flags=["contract"])
 
     return total(total, total.dtype, strip), generate
