@@ -2,7 +2,7 @@
 
 BLAS's threads spin between calls and fight with any other pool, and a kernel cannot ask it for
 just one. This product runs on the thread that calls it, reads its operands where they lie, and adds
-to its result. C is cut into tiles of six rows by one strip of columns, and a tile stays in registers
+to its result. C is cut into tiles of six rows by one strip of columns. A tile stays in registers
 while a stretch of the inner dimension streams past it.
 """
 
@@ -16,9 +16,9 @@ from numpy.typing import DTypeLike
 from ..arrays import Array
 from .elementary import copy
 from .runtime.jit import helper, jit
-from .runtime.simd import STRIP_BYTES, add_scaled, load_first, store_first
+from .runtime.simd import STRIP_BYTES, add_scaled, half_zeros, load_first, store_first, zeros
 from .runtime.threads import block_of, in_parts
-from .runtime.views import any_layout, flat
+from .runtime.views import any_layout, flat, itemsize
 from .transpose import by_rows
 
 _WORTH_A_THREAD = 3_000_000  # multiplications
@@ -27,18 +27,23 @@ DEPTH, _HEIGHT = 128, 96  # of the block of A that stays in cache
 
 
 @helper
-def _add_tiles(A: Array, B: Array, C: Array, j: int, n: int) -> None:
-    """C[:, j : j + n] += A @ B[:, j : j + n], where n is at most a strip."""
-    last = np.uintp(len(C) - 1)  # unsigned, so that Numba does not test it for being negative
-    for row in range(0, len(C), 6):
+def _upto(row: int, last: int) -> np.uintp:
+    return np.uintp(min(row, last))  # unsigned, so that Numba does not test it for being negative
+
+
+@helper
+def _add_tiles(A: Array, B: Array, C: Array, j: int, n: int, z: Array) -> None:
+    """C[:, j : j + n] += A @ B[:, j : j + n], where n is at most the width of the strip z."""
+    last = len(C) - 1
+    for i in range(0, len(C), 6):
         # Rows past the end repeat the last one, which spares a second, ragged loop.
-        i0, i1, i2 = np.uintp(row), min(np.uintp(row + 1), last), min(np.uintp(row + 2), last)
-        i3, i4 = min(np.uintp(row + 3), last), min(np.uintp(row + 4), last)
-        i5 = min(np.uintp(row + 5), last)
-        c0, c1, c2 = load_first(C, i0, j, n), load_first(C, i1, j, n), load_first(C, i2, j, n)
-        c3, c4, c5 = load_first(C, i3, j, n), load_first(C, i4, j, n), load_first(C, i5, j, n)
+        i0, i1, i2 = _upto(i, last), _upto(i + 1, last), _upto(i + 2, last)
+        i3, i4, i5 = _upto(i + 3, last), _upto(i + 4, last), _upto(i + 5, last)
+        c0, c1 = load_first(C, i0, j, n, z), load_first(C, i1, j, n, z)
+        c2, c3 = load_first(C, i2, j, n, z), load_first(C, i3, j, n, z)
+        c4, c5 = load_first(C, i4, j, n, z), load_first(C, i5, j, n, z)
         for k in range(len(B)):
-            b = load_first(B, k, j, n)
+            b = load_first(B, k, j, n, z)
             c0, c1 = add_scaled(c0, A[i0, k], b), add_scaled(c1, A[i1, k], b)
             c2, c3 = add_scaled(c2, A[i2, k], b), add_scaled(c3, A[i3, k], b)
             c4, c5 = add_scaled(c4, A[i4, k], b), add_scaled(c5, A[i5, k], b)
@@ -52,15 +57,17 @@ def _add_tiles(A: Array, B: Array, C: Array, j: int, n: int) -> None:
 
 @jit
 def _add_product(A: Array, B: Array, C: Array) -> None:
-    lanes = STRIP_BYTES // C.itemsize
-    whole = C.shape[1] // lanes * lanes
+    lanes = STRIP_BYTES // itemsize(C)
+    whole, rest = C.shape[1] // lanes * lanes, C.shape[1] % lanes
     for i in range(0, len(C), _HEIGHT):
         for k in range(0, len(B), DEPTH):
             a, b, c = A[i : i + _HEIGHT, k : k + DEPTH], B[k : k + DEPTH], C[i : i + _HEIGHT]
             for j in range(0, whole, lanes):
-                _add_tiles(a, b, c, j, STRIP_BYTES)
-            if whole < C.shape[1]:
-                _add_tiles(a, b, c, whole, C.shape[1] - whole)
+                _add_tiles(a, b, c, j, lanes, zeros(C))
+            if 2 * rest > lanes:
+                _add_tiles(a, b, c, whole, rest, zeros(C))
+            elif rest:
+                _add_tiles(a, b, c, whole, rest, half_zeros(C))
 
 
 @helper

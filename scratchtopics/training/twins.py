@@ -6,97 +6,106 @@ not cover, for a function or method that has been replaced, and for a source fil
 
 import hashlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from inspect import isclass
+from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..arrays import Params
 from .loop import Trainer
 from .optimisers import Adam, Moment
 
-_PACKAGE = __name__.partition(".")[0]
-_ONE_SAMPLE = {"n_samples": [1], "kl": ["exact"]}
-_TEMPERED = {"method": ["tempered"], "sparsity_cost": [0]}
-_MEAN_FIELD = {"data_term": ["mean-field"], "pretraining": ["auto", "rsm"], "max_feedback": [0]}
-TWINS: dict[str, tuple[str, str, Any]] = {  # a model's file: its twin, its descent and its options
-    "nvdm": ("nvdm", "models.nvdm.Thinning", _ONE_SAMPLE),
-    "tied_nvdm": ("tied_nvdm", "training.optimisers.Descent", _ONE_SAMPLE),
-    "nasm": ("nasm", "training.optimisers.Descent", _ONE_SAMPLE | {"residual": [False]}),
-    "replicated_softmax": ("boltzmann", "training.boltzmann.CentredDescent", _TEMPERED),
-    "over_replicated_softmax": (
+DIGEST = "49cd46fca939080c"  # of the source that the twins mirror, when they were last tested against it
+
+
+class Twin(NamedTuple):
+    file: str  # in `fast.steps`
+    descent: str  # the class of descent that it mirrors
+    options: dict[str, list[Any]]  # the values that it covers, where it does not cover all
+    mirrors: str  # the modules that it stands in for, besides the model's and the optimiser's
+
+
+_DESCENT, _CENTRED = "training.optimisers.Descent", "training.boltzmann.CentredDescent"
+_ONE_SAMPLE: dict[str, list[Any]] = {"n_samples": [1], "kl": ["exact"]}
+_TEMPERED: dict[str, list[Any]] = {"method": ["tempered"], "sparsity_cost": [0]}
+_MEAN_FIELD: dict[str, list[Any]] = {"data_term": ["mean-field"], "max_feedback": [0]}
+_GAUSSIAN = "variational variational.bounds variational.network ops.backend ops.gaussian ops.layers"
+_DECODER = f"{_GAUSSIAN} ops.softmax models.nvdm"
+_SENTENCES = f"{_GAUSSIAN} ops.lstm ops.attention ops.scoring"
+_ENERGY = "training.boltzmann sampling.backend sampling.conditionals models.replicated_softmax"
+TWINS = {  # by the model's file
+    "nvdm": Twin("nvdm", "models.nvdm.Thinning", _ONE_SAMPLE, _DECODER),
+    "tied_nvdm": Twin("tied_nvdm", _DESCENT, _ONE_SAMPLE, f"{_DECODER} sampling.conditionals"),
+    "nasm": Twin("nasm", _DESCENT, _ONE_SAMPLE | {"residual": [False]}, _SENTENCES),
+    "replicated_softmax": Twin("boltzmann", _CENTRED, _TEMPERED, _ENERGY),
+    "over_replicated_softmax": Twin(
         "boltzmann",
-        "training.boltzmann.CentredDescent",
-        _TEMPERED | _MEAN_FIELD,
+        _CENTRED,
+        _TEMPERED | _MEAN_FIELD | {"pretraining": ["auto", "rsm"]},
+        f"{_ENERGY} sampling.mean_field",
     ),
 }
 
-# The source that the twins stand in for, and its digest when they were last tested against it.
-_MIRRORED = ["ops", "variational", "sampling.conditionals", "sampling.mean_field"]
-_MIRRORED += ["sampling.backend", "training.boltzmann", "training.optimisers"]
-_MIRRORED += [f"models.{name}" for name in TWINS]
-DIGEST = "8d0a27d4d757d9e8"
-
-_METHODS = {"step", "_update", "batch", "add_penalties"}  # which no twin calls
-_originals: list[tuple[Any, Any]] = []  # the items that each namespace had, and a view of it
+_PACKAGE = __name__.partition(".")[0]
+_METHODS = {"step", "_update", "add_penalties"}  # an instance might be given its own
+_originals: dict[Any, tuple[Twin, Any, Any, Any]] = {}  # by step: namespaces, names, functions
 
 
-def _modules() -> list[Any]:
-    prefixes = tuple(f"{_PACKAGE}.{name}." for name in _MIRRORED)
-    found = {m.__name__: m for n, m in sys.modules.copy().items() if f"{n}.".startswith(prefixes)}
-    return [found[name] for name in sorted(found)]
+def _mirrored(models: Iterable[str]) -> list[Any]:
+    names = " ".join(f"models.{m} training.optimisers {TWINS[m].mirrors}" for m in models).split()
+    return [sys.modules[f"{_PACKAGE}.{name}"] for name in sorted(set(names))]
 
 
 @cache
 def source_digest() -> str:
-    files = [Path(module.__file__) for module in _modules()]
+    files = [Path(module.__file__) for module in _mirrored(TWINS)]
     text = "".join(file.read_text(encoding="utf-8") for file in files if file.suffix == ".py")
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def remember(forms: Mapping[str, Any]) -> None:
-    """Note every function that a step might call, before a user can replace one."""
-    _originals.append((dict(forms).items(), forms.items()))
-    for module in _modules():
-        own = [c for c in vars(module).values() if isclass(c) and c.__module__ == module.__name__]
-        for space in map(vars, [module, *(c for c in own if not issubclass(c, tuple))]):
-            functions = {
-                name: f
+def remember(kl_forms: Mapping[str, Any]) -> None:
+    """Note every function that each step might call, before a user can replace one."""
+    for model, twin in TWINS.items():
+        found = [(kl_forms, "exact", kl_forms["exact"])]
+        for module in _mirrored([model]):
+            classes = filter(isclass, vars(module).values())
+            own = [c for c in classes if c.__module__ == module.__name__ and tuple not in c.__mro__]
+            found += [
+                (space, name, f)
+                for space in map(vars, [module, *(c for c in own if not hasattr(c, "fit"))])
                 for name, f in space.items()
                 if callable(f) and not isclass(f) and not name.startswith("__")
-            }
-            _originals.append((functions.items(), space.items()))
+            ]
+        spaces, names, functions = zip(*found)
+        _originals[sys.modules[f"{_PACKAGE}.models.{model}"].step] = twin, spaces, names, functions
 
 
 def twin_of(step: Callable[..., float], trainer: Trainer) -> Any:
     """The class of the twin that does just what `step` would do, or None."""
-    model = getattr(step, "__module__", "").removeprefix(f"{_PACKAGE}.models.")
-    if model not in TWINS or step is not sys.modules[step.__module__].step:
+    if step not in _originals:
         return None
-    (name, kind, options), descent, ops = TWINS[model], trainer.descent, trainer.ops
-    is_usual = (
-        f"{type(descent).__module__}.{type(descent).__name__}" == f"{_PACKAGE}.{kind}"
+    (twin, spaces, names, functions), descent, ops = _originals[step], trainer.descent, trainer.ops
+    applies = (
+        f"{type(descent).__module__}.{type(descent).__name__}" == f"{_PACKAGE}.{twin.descent}"
         and type(trainer).__module__.startswith(f"{_PACKAGE}.")
         and type(optimiser := descent.optimiser) is Adam
         and getattr(ops, "is_compiled", bool)()
         and optimiser.kernel is ops.adam_update
         and not descent.clip_norm
-        and all(trainer.options[option] in values for option, values in options.items())
-    )
-    is_untouched = (
-        is_usual
+        and all(trainer.options[name] in values for name, values in twin.options.items())
         and all(_METHODS.isdisjoint(vars(x)) for x in (descent, optimiser, trainer))
-        and all(then <= now for then, now in _originals)
+        and tuple(map(getitem, spaces, names)) == functions
         and source_digest() == DIGEST
     )
-    return _load(name) if is_untouched else None
+    return _load(twin.file) if applies else None
 
 
 @cache
-def _load(name: str) -> Any:
-    return import_module(f"{_PACKAGE}.fast.steps.{name}").Step
+def _load(file: str) -> Any:
+    return import_module(f"{_PACKAGE}.fast.steps.{file}").Step
 
 
 def take_step(

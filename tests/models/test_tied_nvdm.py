@@ -1,4 +1,4 @@
-"""The tied encoder, and the rotation of its axes. `test_topic_models.py` has the common contract."""
+"""The tied encoder, and the rotation of its axes. `test_topic_models.py` has the contract."""
 
 import numpy as np
 import pytest

@@ -8,11 +8,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+from scratchtopics.models.ranker import Ranker
+from scratchtopics.storage import VERSION
 
 import scratchtopics as st
 from scratchtopics.models import MODELS
-from scratchtopics.models.ranker import Ranker
-from scratchtopics.storage import VERSION
 
 HERE = Path(__file__).parent
 TEXTS = ["Moon orbit moon café", "tax budget tax tax", "orbit of the Café moon", "budget vote"] * 5

@@ -4,10 +4,10 @@ import shutil
 import pytest
 from numpy.testing import assert_allclose
 from samples import HERE, scores, training_data, untrained
+from scratchtopics.storage import VERSION
 
 import scratchtopics as st
 from scratchtopics.models import MODELS
-from scratchtopics.storage import VERSION
 from scratchtopics.training import BACKENDS
 
 

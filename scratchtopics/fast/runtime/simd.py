@@ -30,10 +30,9 @@ STRIP_BYTES = 256 if _has_wide_registers() else 64
 
 
 class Strip(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        self.lanes = STRIP_BYTES * 8 // dtype.bitwidth
-        super().__init__(name=f"Strip({dtype})")
+    def __init__(self, dtype: Any, n_bytes: int = STRIP_BYTES) -> None:
+        self.dtype, self.lanes = dtype, n_bytes * 8 // dtype.bitwidth
+        super().__init__(name=f"Strip({dtype}, {self.lanes})")
 
 
 @register_model(Strip)
@@ -60,7 +59,8 @@ def _masked(verb: str, context: Any, builder: Any, signature: Any, args: Any) ->
     """Load or store the strip at args[0][args[1], args[2]], or its first args[3] lanes."""
     kind, int32 = signature.args[0], ir.IntType(32)
     index = [context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2)]
-    at = vector_at(context, builder, kind, args[0], index, lanes := Strip(kind.dtype).lanes)
+    lanes = (signature.return_type if verb == "load" else signature.args[-1]).lanes
+    at = vector_at(context, builder, kind, args[0], index, lanes)
     counting = ir.VectorType(int32, lanes)(list(range(lanes)))
     n = args[3] if types.int32 in signature.args[3:] else int32(lanes)
     mask = builder.icmp_signed("<", counting, _spread(builder, counting.type, n))
@@ -72,20 +72,25 @@ def _masked(verb: str, context: Any, builder: Any, signature: Any, args: Any) ->
     return result if verb == "load" else context.get_dummy_value()
 
 
+def _nothing(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return context.get_value_type(signature.return_type)(None)
+
+
 @intrinsic
 def zeros(_: Any, like: Any) -> Any:
     """A strip of zeros with the dtype of the array `like`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return ir.Constant(context.get_value_type(signature.return_type), None)
-
-    return Strip(like.dtype)(like), generate
+    return Strip(like.dtype)(like), _nothing
 
 
 @intrinsic
-def load_first(_: Any, array: Any, row: Any, column: Any, n: Any) -> Any:
-    """array[row, column : column + n], padded with zeros. The row must be contiguous."""
-    return Strip(array.dtype)(array, row, column, types.int32), partial(_masked, "load")
+def half_zeros(_: Any, like: Any) -> Any:
+    return Strip(like.dtype, STRIP_BYTES // 2)(like), _nothing
+
+
+@intrinsic
+def load_first(_: Any, array: Any, row: Any, column: Any, n: Any, like: Any) -> Any:
+    """array[row, column : column + n], padded to the strip `like`. The row must be contiguous."""
+    return like(array, row, column, types.int32, like), partial(_masked, "load")
 
 
 @intrinsic

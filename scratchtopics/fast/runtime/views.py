@@ -46,3 +46,21 @@ def matrix(_: Any, entry: Any, like: Any) -> Any:
         return _view(context, builder, signature.return_type, start, shape, [step])
 
     return types.Array(like.dtype, 2, "A")(entry, like), generate
+
+
+@intrinsic
+def itemsize(_: Any, array: Any) -> Any:
+    """As `array.itemsize`, but known to the compiler."""
+    size = array.dtype.bitwidth // 8
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, size)
+
+
+@intrinsic
+def claim(_: Any, counter: Any) -> Any:
+    """counter[0], which goes up by one. No two threads get the same number."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", data, context.get_constant(types.intp, 1), "monotonic")
+
+    return types.intp(counter), generate

@@ -1,11 +1,11 @@
-"""Twin of both Boltzmann models' steps. The chains are `training.chains`' own, on the ops' twins."""
+"""Twin of both Boltzmann models' steps. The chains are those of `training.chains`."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Params, Sparse
+from ...arrays import Params, Sparse
 from ..adam import adam_row
 from ..bags import add_up_rows
 from ..conditionals import distribute, scatter
@@ -51,16 +51,26 @@ def _rows(part: int, n_parts: int, model: Any, batch: Any, how: Any, room: Any, 
 
 
 @jit
-def _smooth(W: Array, b: Array, cost: float, d_logits: Array) -> float:
-    """Equation (rsm.8) and its gradient, times `cost`."""
-    d_logits[:] = 0
-    for k in range(len(W) + 1):
-        add_to(d_logits, 0.5 if k < len(W) else 1, W[k] if k < len(W) else b)
-    total = d_logits.sum()
-    loss = len(b) * softmax_in_place(d_logits) - total
+def _sum_up(model: Any, batch: Any, sample: Any, M: int, cost: float, rows: Any, out: Any) -> float:
+    """All that is too small to share: the gradient of a, equation (rsm.8), and most of the loss."""
+    (W, a, b), (_, lengths, weights), (h, chain_weights) = model, batch, sample
+    (_, _, seen, _, bound), (chains, d_a, smooth), K = rows, out, len(a)
+    d_a[:] = smooth[:] = 0
+    for c in range(len(h)):
+        for k in range(K + 1):
+            chains[c, k] = chain_weights[c] * (h[c, k] if k < K else 1)
+        add_to(d_a, 1, chains[c])
+    loss, cost = float(dot(a, d_a)), cost * dot(weights, lengths)
+    for i in range(len(lengths)):
+        add_to(d_a, lengths[i] + M, seen[i])
+        loss -= weights[i] * bound[i]
+    for k in range(K + 1):
+        add_to(smooth, 0.5 if k < K else 1, W[k] if k < K else b)
+    loss -= cost * smooth.sum()
+    loss += cost * len(b) * softmax_in_place(smooth)
     for w in range(len(b)):
-        d_logits[w] = cost * (len(b) * d_logits[w] - 1)
-    return cost * loss
+        smooth[w] = cost * (len(b) * smooth[w] - 1)
+    return loss
 
 
 @jit
@@ -105,43 +115,36 @@ class Step(Network):
     def __init__(self, params: Params, counts: Sparse, trainer: Any) -> None:
         super().__init__(params, trainer, counts.shape[0] + 1)
         (K, V), B, dtype = params["W"].shape, self.n_rows, self.dtype
-        self._work, (by_word, rows) = B * K * V, room_to_settle(B, params["W"], spare=1)
-        self.settling, P = (aligned_zeros(by_word.shape, dtype), rows), by_word.shape[2]
+        self._work, self.settling = B * K * V, room_to_settle(B, params["W"], spare=1)
+        P = self.settling[0].shape[2]
         x, mu, seen, latent = (aligned_zeros((B, width), dtype) for width in (P, K, P, K + 1))
-        self.out, self.smooth = (x, mu, seen, latent, np.zeros(B)), np.zeros(V, dtype)
+        self.out = x, mu, seen, latent, np.zeros(B)
+        self.d_a, self.smooth = np.zeros(K, dtype), np.zeros(V, dtype)
         self.G, self.sums = aligned_zeros((K + 2, V), dtype), np.zeros((len(self.room), K + 1))
+        self.adam = [(params[n], *self.optimiser.moments(n, params[n])) for n in "Wba"]
 
     def step(self, counts: Sparse, moment: Any, trainer: Any) -> float:
-        params, options, dtype = self.params, trainer.options, self.dtype
-        model = W, a, b = params["W"], params["a"], params["b"]
+        params, options, B = self.params, trainer.options, counts.shape[0]
+        model = _, a, _ = params["W"], params["a"], params["b"]
         M = 0 if moment.progress < trainer.pretrain_fraction else trainer.M
-        v, lengths, weights = batch = trainer.batch(counts)
-        h, p, _, chain_weights = trainer.sample_model(params, batch, moment, M)
+        v, lengths, weights = given = trainer.batch(counts)
+        h, p, _, chain_weights = trainer.sample_model(params, given, moment, M)
 
-        B, K, bags = len(lengths), len(a), (v.indptr, v.indices, v.data)
+        batch = (v.indptr, v.indices, v.data), lengths, weights
         how = float(M), int(options.get("mean_field_steps", 0)), 0.01
-        self.in_parts(_rows, model, (bags, lengths, weights), how, self.settling, self.out)
+        self.in_parts(_rows, model, batch, how, self.settling, self.out)
+        totals = np.empty((len(h), len(a) + 1), self.dtype), self.d_a, self.smooth
+        cost = options["smoothing"] / trainer.n_words
+        loss = _sum_up(model, batch, (h, chain_weights), M, cost, self.out, totals)
 
-        (*_, seen, latent, bound), (by_word, (_, _, nu, _)) = self.out, self.settling
-        chains = chain_weights[:, None] * np.column_stack([h, np.ones(len(h), dtype)])
-        model_a = chains[:, :K].sum(axis=0)
-        d_a = model_a + np.einsum("b,bk->k", lengths + M, seen[:B, :K])
-        cost = float(options["smoothing"] * (weights * lengths).sum() / trainer.n_words)
-        loss = _smooth(W, b, cost, self.smooth) + (a * model_a).sum() - (weights * bound[:B]).sum()
-
+        (*_, seen, latent, _), (by_word, (_, _, nu, _)) = self.out, self.settling
         constants = self.constants("Wba", trainer.descent.rate_at(moment))
-        W_b, (m_a, s_a) = (
-            ((params[n], *self.optimiser.moments(n, params[n])) for n in "Wb"),
-            self.optimiser.moments("a", a),
-        )
-        data = bags, seen, latent[: B if M else 0], nu[: B if M else 0]
-        decay = dtype.type(options["weight_decay"] / trainer.n_documents)
-        more, room = (
-            (decay, self.smooth, d_a, trainer.descent.mean_word),
-            (self.G, by_word[0], self.sums),
-        )
-        self.in_parts(_columns, (*W_b, constants), data, (chains, p), more, room)
-        adam_row(a, m_a, s_a, d_a, constants[2])
+        data = batch[0], seen, latent[: B if M else 0], nu[: B if M else 0]
+        decay = self.dtype.type(options["weight_decay"] / trainer.n_documents)
+        more = decay, self.smooth, self.d_a, trainer.descent.mean_word
+        room = self.G, by_word[0], self.sums
+        self.in_parts(_columns, (*self.adam[:2], constants), data, (totals[0], p), more, room)
+        adam_row(*self.adam[2], self.d_a, constants[2])
         sums = self.sums.sum(axis=0)
-        a += sums[:K]
-        return float(loss + sums[K])
+        a += sums[:-1]
+        return float(loss + sums[-1])

@@ -1,4 +1,4 @@
-"""Twin of `models.nasm.step`. Each thread reads its own lot of pairs, as `fast.lstm` lays them out."""
+"""Twin of `models.nasm.step`. Each thread takes a lot of pairs, as `fast.lstm` cuts them."""
 
 import math
 from itertools import count, takewhile

@@ -15,11 +15,13 @@ from ..elementary import add_to, tanh
 from ..matmul import DEPTH, add_product, aligned_zeros
 from ..runtime import threads
 from ..runtime.jit import jit
-from ..runtime.views import flat, matrix
+from ..runtime.views import claim, flat, matrix
 from ..transpose import transpose_into
 
 LINEAR, RELU, TANH = range(3)
 _BLOCK = 54, 512  # of a weight matrix: its gradient is still in cache when Adam reads it
+_TURNED = 64  # rows of a batch at a time
+_TABLES = "words.W", "embedding"  # their rows are looked up, and never multiplied
 _WORTH_A_THREAD = 3_000_000  # multiplications
 
 
@@ -30,8 +32,10 @@ class Network:
         self.params, self.optimiser, self.n_rows = dict(params), trainer.descent.optimiser, n_rows
         self.dtype = params["b"].dtype
         self.rows = 0  # which of `update`'s n_rows counts the rows of the next layers
-        self.room = aligned_zeros((threads.N_THREADS, DEPTH, 64), self.dtype)
-        self.gradients: Params = {}
+        widest = max(len(p) for name, p in params.items() if p.ndim > 1 and name not in _TABLES)
+        self.room = aligned_zeros((threads.N_THREADS, DEPTH + widest, _TURNED + 16), self.dtype)
+        self._blocks = aligned_zeros((threads.N_THREADS, *_BLOCK), self.dtype)
+        self._names: list[str] = []
         self._layers: list[Any] = []
         self._weights: list[Any] = []
         self._kept: list[Any] = [trainer.options]  # whatever a table has the address of
@@ -60,29 +64,25 @@ class Network:
     def pair(self, width: int, n_rows: int = 0) -> Array:
         return aligned_zeros((2, n_rows or self.n_rows, width), self.dtype)
 
-    def learn(self, name: str, x: Array | None, d_y: Array) -> None:
+    def learn(self, name: str, x: Array | None, d_y: Array, extra: Array | None = None) -> None:
         """This parameter's gradient is x^T d_y, or with no x the sum of d_y's rows."""
         param = self.params[name]
-        self.gradients[name] = aligned_zeros(param.shape, self.dtype)
-        arrays = param, *self.optimiser.moments(name, param), self.gradients[name], x, d_y
+        arrays = param, *self.optimiser.moments(name, param), extra, x, d_y
+        self._names.append(name)
         self._weights.append([*map(self._entry, arrays), (self.rows, 0, 0, 0)])
-        self._table, self._work = (
-            np.array(self._weights, np.intp),
-            self._work + len(d_y) * param.size,
-        )
+        self._table = np.array(self._weights, np.intp)
+        self._work += len(d_y) * param.size
 
-    def dense(
-        self, x: Any, W: str, b: str = "", then: int = LINEAR, *, y: Any = None, into: Any = None
-    ) -> Array:
+    def dense(self, x: Any, W: str, b: str = "", then: int = LINEAR, **given: Any) -> Array:
         """then(x W + b), in a new pair or `into` one; or then(y + x W + b), in y.
 
-        An x that is cut to x[:1] gets no gradient.
+        An x that is cut to x[:1] gets no gradient. An `extra` is added to b's.
         """
-        adds, y = y is not None, into if y is None else y
+        adds, y, extra = "y" in given, given.get("y", given.get("into")), given.get("extra")
         y = self.pair(self.params[W].shape[1], len(x[0])) if y is None else y
         for name, inputs in (W, x[0]), (b, None):
             if name:
-                self.learn(name, inputs, y[-1])
+                self.learn(name, inputs, y[-1], extra if name == b else None)
         d_x = x[1] if len(x) == 2 else None
         arrays = self.params.get(W), self.params.get(b), x[0], d_x, y[0], y[-1]
         self._layers.append([*map(self._entry, arrays), (then, adds, 0, 0)])
@@ -113,7 +113,8 @@ class Network:
         return np.array(rows, self.dtype)
 
     def update(self, rate: float, n_rows: Sequence[int]) -> None:
-        self.in_parts(_update, self._table, np.array(n_rows), self.constants(self.gradients, rate))
+        work = self._table, np.array(n_rows), np.zeros(1, np.intp)
+        self.in_parts(_update, work, self.constants(self._names, rate), self._blocks)
 
     def _entry(self, array: Array | None) -> tuple[int, ...]:
         if array is None:
@@ -152,14 +153,18 @@ def forward(layers: Array, top: int, bottom: int, room: Array) -> None:
 
 
 @jit
-def add_product_transposed(d_y: Array, W: Array, d_x: Array, room: Array) -> None:
-    """d_x += d_y @ W^T, with W turned over in `room`, a block at a time."""
-    depth, width = room.shape
-    for i in range(0, len(W), width):
-        for k in range(0, W.shape[1], depth):
-            block = W[i : i + width, k : k + depth]
-            transpose_into(block, room)
-            add_product(d_y[:, k : k + depth], room[: block.shape[1]], d_x[:, i : i + width])
+def _add_product_transposed(d_y: Array, W: Array, d_x: Array, room: Array) -> None:
+    """d_x += d_y @ W^T, as d_x^T += W @ d_y^T: a batch is cheaper to turn over than W is."""
+    d_y_T, d_x_T = room[:DEPTH], room[DEPTH : DEPTH + len(W)]
+    for top in range(0, len(d_y), _TURNED):
+        rows = slice(top, top + _TURNED)
+        width = -(-len(d_y[rows]) // 8) * 8
+        transpose_into(d_x[rows], d_x_T)
+        for k in range(0, W.shape[1], DEPTH):
+            some = W[:, k : k + DEPTH]
+            transpose_into(d_y[rows, k : k + DEPTH], d_y_T)
+            add_product(some, d_y_T[: some.shape[1]], d_x_T[:, :width])
+        transpose_into(d_x_T, d_x[rows])
 
 
 @jit
@@ -177,26 +182,32 @@ def backward(layers: Array, top: int, bottom: int, room: Array) -> None:
                 d_row[j] *= one - row[j] * row[j]
         d_x = matrix(layer[3], room)[top:bottom]
         if len(d_x):
-            add_product_transposed(d_y, matrix(layer[0], room), d_x, room)
+            _add_product_transposed(d_y, matrix(layer[0], room), d_x, room)
 
 
 @jit
-def _update(part: int, n_parts: int, weights: Array, n_rows: Array, constants: Array) -> None:
-    """Blocks are dealt out in turn. A gradient is added to what its array holds, then cleared."""
-    (height, width), turn = _BLOCK, 0
-    for weight, own in zip(weights, constants):
+def _update(part: int, n_parts: int, work: Any, constants: Array, blocks: Array) -> None:
+    """Each thread claims the next block when it is free, since one core may be the slower."""
+    (weights, n_rows, counter), (_, height, width) = work, blocks.shape
+    turn, mine = -1, claim(counter)
+    for i, weight in enumerate(weights):
+        own, n = constants[i], n_rows[weight[6, 0]]
         w, m, s = matrix(weight[0], own), matrix(weight[1], own), matrix(weight[2], own)
-        g, n = matrix(weight[3], own), n_rows[weight[6, 0]]
-        x, d_y = matrix(weight[4], own)[:n], matrix(weight[5], own)[:n]
+        extra, x, d_y = matrix(weight[3], own), matrix(weight[4], own)[:n], matrix(weight[5], own)
         for top in range(0, len(w), height):
             for left in range(0, w.shape[1], width):
                 rows, cut, turn = slice(top, top + height), slice(left, left + width), turn + 1
-                if turn % n_parts != part:
+                if turn != mine:
                     continue
-                add_product(x[:, rows].T, d_y[: len(x), cut], g[rows, cut])
-                for i in range(n - len(x)):
-                    add_to(g[0, cut], 1, d_y[i, cut])
-                for i in range(top, min(top + height, len(w))):
-                    row = flat(g[i, cut])
-                    adam_row(flat(w[i, cut]), flat(m[i, cut]), flat(s[i, cut]), row, own)
-                    row[:] = 0
+                g = blocks[part, : len(w[rows]), : len(w[0, cut])]
+                for row in range(len(g)):
+                    flat(g[row])[:] = 0
+                add_product(x[:, rows].T, d_y[: len(x), cut], g)
+                for row in range(n - len(x)):
+                    add_to(flat(g[0]), 1, flat(d_y[row, cut]))
+                if len(extra):
+                    add_to(flat(g[0]), 1, flat(extra[0, cut]))
+                for row in range(len(g)):
+                    at = top + row, cut
+                    adam_row(flat(w[at]), flat(m[at]), flat(s[at]), flat(g[row]), own)
+                mine = claim(counter)

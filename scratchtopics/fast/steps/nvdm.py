@@ -24,9 +24,9 @@ class Decoder(NamedTuple):
     losses: Array  # (B,), weighted
 
 
-def new_decoder(net: Network, mu: Array, log_sigma: Array) -> Decoder:
+def new_decoder(net: Network, mu: Array, log_sigma: Array, d_b: Any = None) -> Decoder:
     h, logits = net.pair(mu.shape[2]), net.pair(len(net.params["b"]))[:1]
-    net.dense(h, "R", "b", into=logits)
+    net.dense(h, "R", "b", into=logits, extra=d_b)
     return Decoder(net.layers(), mu, log_sigma, h, logits[0], np.zeros(net.n_rows))
 
 

@@ -91,7 +91,8 @@ class Step(Network):
         t, weights = self.pair(P, self.n_rows + n_threads)[0], self.pair(1)[:, :, 0]
         arrays = params["R"], params["c"], params["k"], by_word, t, inputs[0], d_c, d_k, *weights
         self.encoder = Encoder(self.layers(), *arrays)
-        self.decoder = nvdm.new_decoder(self, *q)
+        self.smoothing = np.zeros(V, self.dtype)
+        self.decoder = nvdm.new_decoder(self, *q, self.smoothing)
 
     def step(self, counts: Sparse, moment: Any, trainer: Any) -> float:
         B, encoder, x = counts.shape[0], self.encoder, counts.data.astype(self.dtype)
@@ -101,6 +102,6 @@ class Step(Network):
 
         weight_of_a_word = dot(encoder.weights[:B], encoder.lengths) / trainer.n_words
         cost = float(trainer.options["smoothing"] * weight_of_a_word)
-        _smooth(self.params["b"], cost, self.gradients["b"])
+        _smooth(self.params["b"], cost, self.smoothing)
         self.update(trainer.descent.rate_at(moment), [B])
         return float(self.decoder.losses[:B].sum())
