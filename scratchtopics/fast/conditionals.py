@@ -9,10 +9,10 @@ from ..arrays import Array, Sparse
 from .bags import sparse_matmul
 from .elementary import dot
 from .matmul import aligned, matmul, scratch, set_product, whole_strips
-from .runtime.jit import jit
+from .runtime.jit import inline, inner, jit
 from .runtime.simd import STRIP_BYTES, add_scaled, load, store
 from .runtime.threads import in_parts, share
-from .runtime.views import flat
+from .runtime.views import any_layout, flat
 from .softmax import softmax_in_place
 from .transpose import transpose_into
 from .words import WORTH_A_THREAD
@@ -26,12 +26,17 @@ def checked(W: Array, a: Array, b: Array, h: Array) -> tuple[Array, Array, Array
     return W, a, b, h
 
 
-@jit
-def distribute(W: Array, a: Array, b: Array, h: Array, p: Array, g: Array) -> None:
-    """`word_distribution`, into p and g."""
+@inner
+def _fill_in(W: Array, a: Array, b: Array, h: Array, p: Array, g: Array) -> None:
     set_product(h, W, b, p)
     for row in range(len(h)):
         g[row] = dot(flat(h[row]), a) + softmax_in_place(flat(p[row]))
+
+
+@inline
+def distribute(W: Array, a: Array, b: Array, h: Array, p: Array, g: Array) -> None:
+    """`word_distribution`, into p and g."""
+    _fill_in(W, a, b, any_layout(h), any_layout(p), any_layout(g))
 
 
 @jit

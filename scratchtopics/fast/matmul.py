@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from ..arrays import Array
 from .elementary import copy
-from .runtime.jit import helper, jit
+from .runtime.jit import helper, inline, inner, jit
 from .runtime.simd import STRIP_BYTES, add_scaled, half_zeros, load_first, store_first, zeros
 from .runtime.threads import block_of, in_parts
 from .runtime.views import any_layout, flat, itemsize
@@ -26,7 +26,7 @@ _MOST_KEPT = 1_500_000  # numbers in a scratch array
 DEPTH, _HEIGHT = 128, 96  # of the block of A that stays in cache
 
 
-@helper
+@inline
 def _upto(row: int, last: int) -> np.uintp:
     return np.uintp(min(row, last))  # unsigned, so that Numba does not test it for being negative
 
@@ -55,7 +55,7 @@ def _add_tiles(A: Array, B: Array, C: Array, j: int, n: int, z: Array) -> None:
         store_first(C, i5, j, n, c5)
 
 
-@jit
+@inner
 def _add_product(A: Array, B: Array, C: Array) -> None:
     lanes = STRIP_BYTES // itemsize(C)
     whole, rest = C.shape[1] // lanes * lanes, C.shape[1] % lanes
@@ -70,17 +70,22 @@ def _add_product(A: Array, B: Array, C: Array) -> None:
                 _add_tiles(a, b, c, whole, rest, half_zeros(C))
 
 
-@helper
+@inline
 def add_product(A: Array, B: Array, C: Array) -> None:
     """C += A @ B. The rows of B and C are contiguous, and A may lie any way."""
     _add_product(any_layout(A), any_layout(B), any_layout(C))
 
 
-@helper
+@inner
+def _fill_rows(b: Array, C: Array) -> None:
+    for row in range(len(C)):
+        copy(b, flat(C[row]))
+
+
+@inline
 def set_product(A: Array, B: Array, b: Array, C: Array) -> None:
     """C = A @ B + b"""
-    for row in range(len(C)):
-        copy(flat(b), flat(C[row]))
+    _fill_rows(flat(b), any_layout(C))
     add_product(A, B, C)
 
 

@@ -9,12 +9,12 @@ from .conditionals import checked, distribute, word_distribution
 from .elementary import copy, sigmoid
 from .matmul import aligned, scratch, set_product, whole_strips
 from .runtime import threads
-from .runtime.jit import jit
+from .runtime.jit import inner, jit
 from .transpose import transpose_into
 from .words import WORTH_A_THREAD
 
 
-@jit
+@inner
 def settle(model: Any, by_word: Array, x: Array, mu: Array, how: Any, room: Any) -> None:
     """The documents that are still moving are kept together, and share each product with W."""
     (W, a, b), (M, steps, tolerance), (moving, h, nu, g) = model, how, room

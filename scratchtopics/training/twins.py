@@ -18,7 +18,8 @@ from ..arrays import Params
 from .loop import Trainer
 from .optimisers import Adam, Moment
 
-DIGEST = "49cd46fca939080c"  # of the source that the twins mirror, when they were last tested against it
+# Of the source that the twins mirror, when they were last tested against it.
+DIGEST = "49cd46fca939080c"
 
 
 class Twin(NamedTuple):

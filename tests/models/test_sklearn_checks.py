@@ -60,7 +60,7 @@ def failures(model):
 
 
 def small(name):
-    return tiny(name, epochs=1, backend="numpy")
+    return tiny(name, epochs=1, backend="numpy", dtype="float64")  # BLAS rounds by row
 
 
 @every_model

@@ -116,43 +116,45 @@ tests/models/test_lda.py
 tests/fast/test_twins.py
   sampling/lda.py
     left_to_right | log_p[d] += | log_p[d] -=
-  fast/layers.py
-    relu_backward | = d_y | = -d_y
   fast/attention.py
-    _backward | d_weights[t] - mean | d_weights[t] + mean
+    attend_back | d_weights[t] - mean | d_weights[t] + mean
     attention_backward | d_words + matmul | d_words - matmul
   fast/bags.py
     bag_linear_backward | cache.x, d_y | cache.x, -d_y
   fast/layers.py
     embedding_backward | d_x.reshape | -d_x.reshape
-  fast/layers.py
-    linear_backward | by_rows(matmul | by_rows(-matmul
+    linear_backward | matmul(d_y, W.T) | -matmul(d_y, W.T)
   fast/lstm.py
-    _gates_backward | one - g[j] * g[j] | one + g[j] * g[j]
-    _backward | + carried[j] | - carried[j]
-    lstm_backward | d_W[-1] | -d_W[-1]
-  fast/softmax.py
-    _backward | (-d * length) | (d * length)
-    word_likelihood_backward | (d_log_lik, p.shape | (-d_log_lik, p.shape
+    read_back | (one - g[j]) | (one + g[j])
+    lstm_backward | d_z.sum | -d_z.sum
   fast/conditionals.py
     hidden_input | ] + lengths | ] - lengths
-    word_distribution | + log_totals | - log_totals
+    _fill_in | + softmax_in_place | - softmax_in_place
   fast/words.py
     _fill_tree | total + p[-1] | total - p[-1]
     draw_row | first + _count | first - _count
     _tally | += counts[entry] | -= counts[entry]
   fast/gibbs.py
-    _words_given_units | exp_in_place(logits[i, :V]) | exp_in_place(logits[i - 1, :V])
+    _words_given_units | exp_in_place(logits[i]) | exp_in_place(logits[i - 1])
     block_sweep | 0.5 + 0.5 | 0.5 - 0.5
-    _sweeps | (-a[k] if | (a[k] if
-  fast/posterior.py
-    posterior_sweeps | (from_words, latent) | (-from_words, latent)
-    _sweeps_given_words | + latent[sweep] | - latent[sweep]
+    _sweeps | sign * a[k] | -sign * a[k]
+    posterior_sweeps | from_words, h, np | -from_words, h, np
   fast/mean_field.py
-    mean_field | ) + a | ) - a
+    settle | x[doc, k] + | x[doc, k] -
   fast/lda.py
     _draw_topic | of_word[topic] + beta | of_word[topic] - beta
     _filter | + K * alpha | - K * alpha
+tests/fast/test_steps.py
+  fast/steps/network.py
+    backward | one - row[j] | one + row[j]
+  fast/steps/nvdm.py
+    decode | d_h[k] + weight | d_h[k] - weight
+  fast/steps/tied_nvdm.py
+    _rows | - log_sigma[1 | + log_sigma[1
+  fast/steps/nasm.py
+    _sample | - gap**2) | + gap**2)
+  fast/steps/boltzmann.py
+    _columns | - own_d_a | + own_d_a
 """
 
 

@@ -64,3 +64,13 @@ def jit(function: Callable[..., Any]) -> Any:
 def helper(function: Callable[..., Any]) -> Any:
     """A small function compiled into its callers, with its arithmetic in the order written."""
     return _compile(function, fastmath={"contract"}, _nrt=False, forceinline=True)
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """A kernel that only kernels call. It compiles faster for having no way in from Python."""
+    return _compile(function, fastmath=_FAST_MATH, _nrt=False, no_cpython_wrapper=True)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A line or two, pasted into each kernel that calls it before that is compiled."""
+    return numba.njit(inline="always")(function)

@@ -13,7 +13,7 @@ from .. import attention
 from ..elementary import add_to, copy, dot, exp
 from ..layers import embedding_backward
 from ..lstm import new_plan, read, read_back
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 from ..runtime.threads import share
 from .network import TANH, Network, backward, forward
 
@@ -29,7 +29,7 @@ class Stack(NamedTuple):
     last: Array  # a pair (2, B, H): each sentence's last state
 
 
-@jit
+@inner
 def _read(stack: Stack, lot: int, side: Any, words: Any, room: Array) -> None:
     (layers, x, z, cells, h, last), (plan, W_h, _, lengths, first) = stack, side
     (embedding, ids, mask, marks, mark_ids, _), starts = words, plan.starts[lot]
@@ -50,7 +50,7 @@ def _read(stack: Stack, lot: int, side: Any, words: Any, room: Array) -> None:
             copy(h[-1, 0, row], last[0, b])
 
 
-@jit
+@inner
 def _read_back(stack: Stack, lot: int, side: Any, d_x: Array, room: Array) -> None:
     (layers, x, z, cells, h, last), (plan, _, W_h_T, lengths, first) = stack, side
     starts = plan.starts[lot]
@@ -83,7 +83,7 @@ class Head(NamedTuple):
     b: Array
 
 
-@jit
+@inner
 def _sample(head: Head, top: int, bottom: int, eps: Array, back: bool) -> None:
     """h and the KL, equation (vi.6); or their gradients."""
     (mu_q, log_q), (mu_p, log_p), h, weight = head.q, head.p, head.h, 1 / len(eps)

@@ -14,7 +14,7 @@ from ..adam import adam_row
 from ..elementary import add_to, tanh
 from ..matmul import DEPTH, add_product, aligned_zeros
 from ..runtime import threads
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 from ..runtime.views import claim, flat, matrix
 from ..transpose import transpose_into
 
@@ -129,7 +129,7 @@ def _identities(params: Params, trainer: Any) -> list[int]:
     return [*map(id, things), threads.N_THREADS]
 
 
-@jit
+@inner
 def forward(layers: Array, top: int, bottom: int, room: Array) -> None:
     """Take these rows through the layers, and clear the gradients that `backward` adds to."""
     for layer in layers:
@@ -152,7 +152,7 @@ def forward(layers: Array, top: int, bottom: int, room: Array) -> None:
                 row[j] = tanh(row[j])
 
 
-@jit
+@inner
 def _add_product_transposed(d_y: Array, W: Array, d_x: Array, room: Array) -> None:
     """d_x += d_y @ W^T, as d_x^T += W @ d_y^T: a batch is cheaper to turn over than W is."""
     d_y_T, d_x_T = room[:DEPTH], room[DEPTH : DEPTH + len(W)]
@@ -167,7 +167,7 @@ def _add_product_transposed(d_y: Array, W: Array, d_x: Array, room: Array) -> No
         transpose_into(d_x_T, d_x[rows])
 
 
-@jit
+@inner
 def backward(layers: Array, top: int, bottom: int, room: Array) -> None:
     """Leave each y's gradient as that of x W + b, and add each x's."""
     one = room.dtype.type(1)

@@ -9,7 +9,7 @@ from ...arrays import Array, Params, Sparse, sparse_rows
 from ...ops import dropout_mask
 from ..bags import BagGrad, add_up_rows
 from ..elementary import exp
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 from ..runtime.threads import share
 from ..softmax import exp_in_place
 from .network import RELU, Network, backward, forward
@@ -30,7 +30,7 @@ def new_decoder(net: Network, mu: Array, log_sigma: Array, d_b: Any = None) -> D
     return Decoder(net.layers(), mu, log_sigma, h, logits[0], np.zeros(net.n_rows))
 
 
-@jit
+@inner
 def decode(
     decoder: Decoder, top: int, bottom: int, bags: Any, weights: Array, eps: Array, room: Array
 ) -> None:
