@@ -7,7 +7,7 @@ from typing import Any
 from ..base.storage import PathLike
 from ..errors import InputError
 from .attempts import Answer, Attempt
-from .course import as_tracks, in_tracks
+from .course import chosen
 from .exercise import Exercise
 from .limits import require_seconds
 from .verdict import Verdict
@@ -70,8 +70,9 @@ def check(
     track: str | Sequence[str] | None = None,
     time_limit: float = TIME_LIMIT,
     debug: bool = False,
+    week: int | Sequence[int] | None = None,
 ) -> Progress | Verdict:
-    """Check the folder or a track, the file of one exercise, or a `function` that answers it.
+    """Check the folder, a track or a week, the file of one exercise, or a `function` that answers it.
 
     With `debug`, the answer is then called once on the input that failed, with no time limit and
     nothing captured, so that `print` and `breakpoint()` work.
@@ -83,7 +84,9 @@ def check(
         workspace = Workspace.open(dir)
         tracks: dict[str, list[Verdict]] = {}
         any_wrong = False  # only the first is shown in full, so only its line is searched for
-        for exercise in in_tracks(workspace.exercises(), as_tracks(track)):
+        # A week that was never started is not an error: its files are missing.
+        among = workspace.exercises() if week is None else workspace.course()
+        for exercise in chosen(among, track or (week and workspace.tracks) or None, week):
             attempt = Attempt(exercise, time_limit, locates=not (any_wrong or exercise.is_hunt))
             verdict = _without_repair(attempt.of_file(workspace.file(exercise)))
             any_wrong = any_wrong or verdict.is_wrong
@@ -92,8 +95,8 @@ def check(
 
     if not isinstance(name, str):
         raise InputError('name the exercise first: check("its_name", function)')
-    if track is not None:
-        raise InputError("check one exercise or a track, not both")
+    if track is not None or week is not None:
+        raise InputError(f"check one exercise or a {'track' if track else 'week'}, not both")
     workspace, exercise = find(name, function, dir)
     attempt = Attempt(exercise, time_limit, locates=not (debug or exercise.is_hunt), debugs=debug)
     return _without_repair(try_one(attempt, workspace, function))

@@ -10,6 +10,7 @@ from ..errors import InputError
 from .exercise import Exercise
 from .loading import explain, importable, run_file
 from .tracks.catalogue import catalogue
+from .tracks.generated import TRACK as GENERATED
 
 
 def seed_of(student: str) -> int:
@@ -69,6 +70,31 @@ def in_tracks(exercises: list[Exercise], tracks: Sequence[str]) -> list[Exercise
         if track not in known:
             raise InputError(f"there is no track called {track!r}: choose from {', '.join(known)}")
     return [exercise for exercise in exercises if not tracks or exercise.track in tracks]
+
+
+def as_weeks(week: int | Sequence[int] | None) -> list[int]:
+    return [] if week is None else list(week) if isinstance(week, Sequence) else [week]
+
+
+def in_weeks(exercises: list[Exercise], weeks: Sequence[int]) -> list[Exercise]:
+    """No weeks means all of them."""
+    known = sorted({exercise.week for exercise in exercises} - {0})
+    for week in weeks:
+        if week not in known or isinstance(week, bool):
+            choices = ", ".join(map(str, known))
+            raise InputError(f"there are no such exercises in week {week!r}: choose from {choices}")
+    return [e for e in exercises if not weeks or e.week in (0, *weeks)]
+
+
+def chosen(
+    exercises: list[Exercise], track: str | Sequence[str] | None, week: int | Sequence[int] | None
+) -> list[Exercise]:
+    return in_weeks(in_tracks(exercises, as_tracks(track)), as_weeks(week))
+
+
+def as_released(exercises: list[Exercise]) -> list[Exercise]:
+    """Those that a folder of release 0.1.0 was given."""
+    return [exercise for exercise in exercises if exercise.track != GENERATED]
 
 
 def named(exercises: list[Exercise], name: str) -> Exercise:

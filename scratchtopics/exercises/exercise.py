@@ -19,6 +19,7 @@ class Failure:
     inputs: Mapping[str, Any] = field(default_factory=dict)  # that show it, by argument name
     values: str = ""  # a few that the answer gave, beside those that it should have given
     report: Report | None = None  # of a failed gradient check, which can look for the faulty line
+    parts: Mapping[str, bool] = field(default_factory=dict)  # for credit: is each gradient right?
 
 
 # judge(answer, rng, size) tries the student's function on one random input, and returns None if
@@ -42,3 +43,10 @@ class Exercise:
     # Differentiating numerically is flagged in an answer, unless it is what the exercise asks for.
     asks_for_differences: bool = False
     is_hunt: bool = False  # the stub is the library's code with one mistake, so it looks pasted
+    week: int = 0  # of the course, from 1. With 0 it belongs to every week
+    points: float | None = None  # by default 1, or 10 for a generated task
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether there is no answer to look up."""
+        return self.solution is None

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ..base.storage import PathLike, atomic_write
 from ..errors import InputError
-from .course import as_tracks, course, in_tracks, named, require_whole, seed_of
+from .course import as_released, as_tracks, as_weeks, chosen, course, named, require_whole, seed_of
 from .exercise import Exercise
+from .tracks.generated import TRACK as GENERATED
 
 MANIFEST = "exercises.json"
 FORMAT, VERSION = "scratchtopics-exercises", 1
@@ -30,6 +31,8 @@ class Workspace:
     tracks: list[str] = field(default_factory=list)  # none means all
     extra: str | None = None  # relative to `folder`, so that the two can move together
     hints: dict[str, int] = field(default_factory=dict)  # how many have been seen
+    # Empty means all. None is a folder of release 0.1.0, which had no track of generated tasks.
+    weeks: list[int] | None = field(default_factory=list)
 
     @classmethod
     def open(cls, dir: PathLike | None) -> "Workspace":
@@ -54,11 +57,14 @@ class Workspace:
                 f"{path}: has format version {record.get('version')}, and this scratchtopics "
                 f"reads version {VERSION}. Upgrade scratchtopics."
             )
+        weeks = record.get("weeks")
+        if weeks is not None and not (type(weeks) is list and all(type(n) is int for n in weeks)):
+            raise damaged
         match record:
             case {"seed": int(seed), "tracks": list(tracks), "hints": dict(hints)} if all(
                 type(n) is int and n >= 0 for n in (seed, *hints.values())
             ) and all(isinstance(text, str) for text in (*tracks, record.get("extra") or "")):
-                return cls(folder, seed, tracks, record.get("extra"), hints)
+                return cls(folder, seed, tracks, record.get("extra"), hints, weeks)
         raise damaged
 
     @classmethod
@@ -76,7 +82,8 @@ class Workspace:
         return course(self.seed, (self.folder / self.extra).resolve() if self.extra else None)
 
     def exercises(self) -> list[Exercise]:
-        return in_tracks(self.course(), self.tracks)
+        exercises = chosen(self.course(), self.tracks, self.weeks)
+        return as_released(exercises) if self.weeks is None else exercises
 
     def exercise(self, name: str) -> Exercise:
         return named(self.course(), name)
@@ -92,6 +99,7 @@ def start(
     student: str | None = None,
     track: str | Sequence[str] | None = None,
     extra: PathLike | None = None,
+    week: int | Sequence[int] | None = None,
 ) -> Text:
     """Write the stubs that `dir` lacks. `seed`, or the student's name, picks the variants."""
     if student is not None:
@@ -100,9 +108,9 @@ def start(
         seed = seed_of(student)
     if seed is not None:
         require_whole("the seed", seed)
-    folder, tracks = Path(dir).resolve(), as_tracks(track)
+    folder, tracks, weeks = Path(dir).resolve(), as_tracks(track), as_weeks(week)
     is_new = not os.path.exists(folder / MANIFEST)
-    workspace = Workspace(folder, seed or 0, tracks) if is_new else Workspace.open(folder)
+    workspace = Workspace(folder, seed or 0, tracks, weeks=weeks) if is_new else Workspace.open(folder)
     if seed not in (None, workspace.seed):
         raise InputError(
             f"{dir}: was started with seed {workspace.seed}, and its files would not fit seed "
@@ -112,9 +120,13 @@ def start(
         workspace.extra = str(Path(extra).resolve())
         with suppress(ValueError):  # on Windows, no relative path leads to another drive
             workspace.extra = Path(os.path.relpath(workspace.extra, folder)).as_posix()
-    in_tracks(workspace.course(), tracks)  # a misspelt track is an error even if all are here
+    asked = chosen(workspace.course(), tracks, weeks)  # a misspelling is an error in any folder
     if workspace.tracks:
         workspace.tracks = list(dict.fromkeys(workspace.tracks + tracks))
+    if workspace.weeks:
+        workspace.weeks = sorted({*workspace.weeks, *weeks})
+    elif weeks or GENERATED in tracks:
+        workspace.weeks = []
 
     exercises = workspace.exercises()
     try:
@@ -126,7 +138,7 @@ def start(
     return Text(
         f"{dir}: {written} written, {len(exercises) - written} already there "
         f"(seed {workspace.seed}).\n"
-        f"Begin with {exercises[0].name}.py, and run `scratchtopics exercises check` there."
+        f"Begin with {(asked if weeks else exercises)[0].name}.py, and run `scratchtopics exercises check` there."
     )
 
 
