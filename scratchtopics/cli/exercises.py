@@ -7,8 +7,9 @@ from typing import Any
 from .. import exercises
 from ..errors import InputError
 from ..exercises import checking
-from ..exercises.course import in_tracks
+from ..exercises.course import chosen
 from ..exercises.grading import marking
+from ..exercises.grading.points import Points, as_number, points_for
 from ..exercises.workspace import Workspace
 from . import console
 
@@ -18,7 +19,7 @@ NOT_ALL_PASSED = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
     parsers = {}
-    for action in _list, _start, _check, _hint, _solution, _train, _grade:
+    for action in _list, _start, _check, _hint, _solution, _train, _grade, _package:
         name, summary = action.__name__[1:], action.__doc__
         parsers[name] = actions.add_parser(name, help=summary, description=summary)
         parsers[name].set_defaults(action=action)
@@ -28,19 +29,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             parsers[name].add_argument(*flags, **how)
 
     add("start", "dir", metavar="DIR", help="the folder to work in")
-    add("grade", "dirs", metavar="DIR", nargs="+", help="a student's folder")
+    add(
+        "grade",
+        "dirs",
+        metavar="DIR",
+        nargs="+",
+        help="students' folders or zip files, or one of the whole class",
+    )
+    add("package", "-o", "--output", required=True, metavar="ZIP", help="the file to write")
     add("check", "name", metavar="NAME", nargs="?", help="one exercise [all of them]")
     add("hint solution train", "name", metavar="NAME", help="the exercise")
     add("list check hint solution train", "--dir", help="the folder that `start` made [this one]")
     add("start", "--seed", type=int, metavar="N", help="picks the variants [0]")
     add("start", "--student", metavar="NAME", help="make the seed from a name")
     add(
-        "list start check grade",
+        "list start check grade package",
         "--track",
         action="append",
         help="only this track; may be repeated",
     )
-    add("list start grade", "--extra", metavar="FOLDER", help="a lecturer's own exercises")
+    add(
+        "list start check grade package",
+        "--week",
+        type=int,
+        action="append",
+        metavar="N",
+        help="only this week, 1 to 4; may be repeated",
+    )
+    add(
+        "list grade package",
+        "--points",
+        action="append",
+        metavar="NAME=N|FILE",
+        help="what an exercise or track is worth, or a file of them [10 if generated, else 1]",
+    )
+    add("list start grade package", "--extra", metavar="FOLDER", help="a lecturer's own exercises")
     add(
         "check",
         "--debug",
@@ -54,10 +77,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "grade",
         "--seeds-from-names",
         action="store_true",
-        help="each folder is named as its student was in `start --student`",
+        help="each submission is named as its student was in `start --student`",
     )
-    add("grade", "--secret", type=int, metavar="N", help="the seed of the inputs [a fresh one]")
-    for name, seconds in ("check", checking.TIME_LIMIT), ("grade", marking.TIME_LIMIT):
+    add("package", "--seed", type=int, metavar="N", help="the whole class's seed [from emails]")
+    add(
+        "grade package",
+        "--secret",
+        type=int,
+        metavar="N",
+        help="the seed of the inputs [a fresh one]",
+    )
+    for name, seconds in ("check", checking.TIME_LIMIT), ("grade package", marking.TIME_LIMIT):
         meaning = f"seconds for each exercise [{seconds:g}]"
         add(name, "--time-limit", type=float, default=seconds, metavar="S", help=meaning)
     add(
@@ -82,12 +112,30 @@ def _list(args: argparse.Namespace) -> None:
     workspace = Workspace.open_or_default(args.dir)
     if args.extra is not None:
         workspace.extra = str(Path(args.extra).resolve())
-    chosen = in_tracks(workspace.course(), args.track or [])
-    width, lines = max(len(e.name) for e in chosen), []
-    for track in dict.fromkeys(e.track for e in chosen):
-        lines += [track, *(f"  {e.name:{width}}  {e.title}" for e in chosen if e.track == track)]
-    rows = [{"name": e.name, "track": e.track, "title": e.title} for e in chosen]
+    some = chosen(everything := workspace.course(), args.track, args.week)
+    worth, width, lines = points_for(everything, _points(args)), max(len(e.name) for e in some), []
+    for track in dict.fromkeys(e.track for e in some):
+        lines.append(f"{track:{width + 2}}  week  points")
+        lines += [
+            f"  {e.name:{width}}  {e.week or '':>4}  {worth[e.name]:6g}  {e.title}"
+            for e in some
+            if e.track == track
+        ]
+    rows = [
+        {"name": e.name, "track": e.track, "title": e.title, "week": e.week or None}
+        | {"points": worth[e.name], "generated": e.is_generated}
+        for e in some
+    ]
     console.show(args, {"exercises": rows}, lines)
+
+
+def _points(args: argparse.Namespace) -> Points:
+    given = args.points or []
+    if files := [text for text in given if "=" not in text or Path(text).is_file()]:
+        if len(given) > 1:
+            raise InputError("give --points one file, or else NAME=N as often as you like")
+        return str(files[0])
+    return {name: as_number(n) for name, _, n in (text.partition("=") for text in given)}
 
 
 def _start(args: argparse.Namespace) -> None:
@@ -95,7 +143,12 @@ def _start(args: argparse.Namespace) -> None:
     student = args.student and console.as_typed(args.student)
     console.report(
         exercises.start(
-            args.dir, seed=args.seed, student=student, track=args.track, extra=args.extra
+            args.dir,
+            seed=args.seed,
+            student=student,
+            track=args.track,
+            extra=args.extra,
+            week=args.week,
         )
     )
 
@@ -105,7 +158,12 @@ def _check(args: argparse.Namespace) -> None:
     if args.debug and args.json:
         raise InputError("--debug lets your code print, so it cannot go with --json")
     result = exercises.check(
-        args.name, dir=args.dir, track=args.track, time_limit=args.time_limit, debug=args.debug
+        args.name,
+        dir=args.dir,
+        track=args.track,
+        time_limit=args.time_limit,
+        debug=args.debug,
+        week=args.week,
     )
     console.show(args, result.to_json(), [result])
     if not result.ok:
@@ -140,6 +198,19 @@ def _grade(args: argparse.Namespace) -> None:
         time_limit=args.time_limit,
         memory_limit=args.memory_limit,
         jobs=args.jobs,
+        week=args.week,
+        points=_points(args),
     )
     console.show(args, marks.to_json(), marks.to_csv().splitlines())
+    for what in marks.skipped:
+        console.note(f"skipped {what}")
+    if n_skipped := sum(len(submission.skipped) for submission in marks.submissions):
+        console.note(f"{n_skipped} of the students' files were skipped: see each row's `skipped`")
     console.note(f"to repeat this run, add --secret {marks.secret}")
+
+
+def _package(args: argparse.Namespace) -> None:
+    """make an autograder for Gradescope"""
+    how = {name: getattr(args, name) for name in ("week", "track", "extra", "seed", "secret")}
+    points = _points(args)
+    console.report(exercises.package(args.output, points=points, time_limit=args.time_limit, **how))

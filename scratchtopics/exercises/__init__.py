@@ -7,8 +7,9 @@ Each function here is also an action of `scratchtopics exercises`.
 """
 
 from ..moved import forward
-from .checking import Progress, check
+from .checking import Progress, check, save
 from .exercise import Exercise, Failure
+from .grading.gradescope import package
 from .grading.marking import grade
 from .grading.marks import Marks
 from .helping import hint, solution, train

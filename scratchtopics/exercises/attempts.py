@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .debugging import call_once, untraced
-from .exercise import SIZES, Exercise, Failure
+from .exercise import SIZES, WANTS_DIAGNOSIS, Exercise, Failure
 from .limits import OutOfTime, Printed, quiet, within
 from .loading import explain, home_of, importable, load_function
 from .locating import locate
@@ -45,6 +45,7 @@ class Attempt:
     around_call: Callable[[], AbstractContextManager[Any]] = nullcontext
     locates: bool = False  # search for the faulty line, after the clock has stopped
     debugs: bool = False  # then make the last call again, with no limit and nothing captured
+    credits: bool = False  # find which parts of a wrong answer are right on every input
 
     _last_input: tuple[int, int] = field(default=(SIZES[0], 0), init=False)  # (size, which try)
     _printed: Printed = field(default_factory=Printed, init=False)
@@ -72,13 +73,14 @@ class Attempt:
     def _quiet_verdict(self, load: Callable[[], Answer], home: Path) -> Verdict:
         name = self.exercise.name
 
-        def work() -> tuple[Answer, Failure | None]:
+        def work() -> tuple[Answer, Failure | None, float]:
             answer = load()
-            return answer, self._first_failure(answer)
+            failure = self._first_failure(answer)
+            return answer, failure, self._credit(answer, failure) if failure else 0.0
 
         try:
             with quiet(self._printed):
-                answer, failure = within(self.seconds, work)
+                answer, failure, credit = within(self.seconds, work)
         except KeyboardInterrupt:
             raise
         except NotImplementedError as error:
@@ -92,7 +94,7 @@ class Attempt:
         if self.locates:
             message, culprit = locate(failure, partial(self._at_full_size, answer, failure))
         return Verdict(
-            name, "failed", message, failure.inputs, printed, (), failure.values, culprit
+            name, "failed", message, failure.inputs, printed, (), failure.values, culprit, credit
         )
 
     def _first_failure(self, answer: Answer) -> Failure | None:
@@ -110,6 +112,28 @@ class Attempt:
                 if yours.places and (failure := self._forbidden(yours)) is not None:
                     return failure
         return None
+
+    def _credit(self, answer: Answer, first: Failure) -> float:
+        """A hunt gets none, since all but one line of it came right."""
+        if not self.credits or self.exercise.is_hunt:
+            return 0.0
+        right, token = {name for name, ok in first.parts.items() if ok}, WANTS_DIAGNOSIS.set(False)
+        parts = set(first.parts)
+        try:
+            for size in SIZES[SIZES.index(self._last_input[0]) :] if right else ():
+                yours = Overwrites(answer)
+                self._last_input = size, self.exercise.tries
+                failure = self._judge(yours.spy(), *self._last_input)
+                if yours.places and self._forbidden(yours):
+                    return 0.0
+                if failure:
+                    parts |= set(failure.parts)
+                    right &= {name for name, ok in failure.parts.items() if ok}
+        except Exception:  # it cannot take the larger inputs at all
+            return 0.0
+        finally:
+            WANTS_DIAGNOSIS.reset(token)
+        return len(right) / len(parts) if right < parts else 0.0
 
     def _forbidden(self, yours: Overwrites) -> Failure | None:
         """An answer may write only where the library's own solution does."""

@@ -1,6 +1,7 @@
 """What an exercise is. A lecturer's own exercises are made of the same two classes."""
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,7 @@ class Failure:
 # axes all differ, its ids repeat and its lengths are ragged. If the answer raises, let it.
 Judge = Callable[[Callable[..., Any], np.random.Generator, int], Failure | None]
 SIZES = (1, 2, 3, 4)
+WANTS_DIAGNOSIS = ContextVar("WANTS_DIAGNOSIS", default=True)  # or only a Failure's parts
 
 
 @dataclass(frozen=True)

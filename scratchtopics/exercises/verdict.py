@@ -26,10 +26,16 @@ class Verdict:
     flags: tuple[str, ...] = ()  # only `grade` looks for these
     values: str = ""  # a few that it gave on those inputs, beside those expected
     culprit: Culprit | None = None  # the faulty line. `check` leaves its repair to `hint`
+    credit: float = 0.0  # of a failed answer: the share of its gradients that `grade` found right
 
     @property
     def ok(self) -> bool:
         return self.status == "passed"
+
+    @property
+    def share(self) -> float:
+        """Of the exercise's points."""
+        return 1.0 if self.ok else self.credit
 
     @property
     def is_wrong(self) -> bool:

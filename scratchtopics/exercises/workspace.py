@@ -110,7 +110,9 @@ def start(
         require_whole("the seed", seed)
     folder, tracks, weeks = Path(dir).resolve(), as_tracks(track), as_weeks(week)
     is_new = not os.path.exists(folder / MANIFEST)
-    workspace = Workspace(folder, seed or 0, tracks, weeks=weeks) if is_new else Workspace.open(folder)
+    workspace = (
+        Workspace(folder, seed or 0, tracks, weeks=weeks) if is_new else Workspace.open(folder)
+    )
     if seed not in (None, workspace.seed):
         raise InputError(
             f"{dir}: was started with seed {workspace.seed}, and its files would not fit seed "
@@ -129,6 +131,7 @@ def start(
         workspace.weeks = []
 
     exercises = workspace.exercises()
+    first = (asked if weeks else exercises)[0]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         workspace.save()
@@ -138,7 +141,7 @@ def start(
     return Text(
         f"{dir}: {written} written, {len(exercises) - written} already there "
         f"(seed {workspace.seed}).\n"
-        f"Begin with {(asked if weeks else exercises)[0].name}.py, and run `scratchtopics exercises check` there."
+        f"Begin with {first.name}.py, and run `scratchtopics exercises check` there."
     )
 
 

@@ -5,17 +5,20 @@ import secrets
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 
 from tqdm import tqdm
 
 from ...base.storage import PathLike
 from ...errors import InputError
-from ..course import as_tracks, course, in_tracks, require_whole, seed_of
+from ..course import as_released, chosen, course, require_whole, seed_of
 from ..limits import require_seconds
 from ..workspace import Workspace
+from .gathering import Gatherer, HandIn
 from .marks import Marks, Submission
-from .supervisor import mark
+from .points import Points, points_for
+from .supervisor import mark_safely
 from .worker import Job
 
 TIME_LIMIT, MEMORY_LIMIT = 10.0, 2048
@@ -32,10 +35,14 @@ def grade(
     time_limit: float = TIME_LIMIT,
     memory_limit: int = MEMORY_LIMIT,
     jobs: int | None = None,
+    week: int | Sequence[int] | None = None,
+    points: Points = None,
 ) -> Marks:
-    """Mark each folder on inputs drawn from `secret`, which by default is fresh.
+    """Mark each submission on inputs drawn from `secret`, which by default is fresh.
 
-    The variants come from `seed`, or from each folder's name, or else from each manifest.
+    `dirs` are students' folders or zip files, or one folder or zip file of the whole class.
+    `points` changes what exercises or tracks are worth: a dict, or a file of names and numbers.
+    The variants come from `seed`, or from each student's name, or else from each manifest.
     `time_limit` is seconds for an exercise, and `memory_limit` megabytes for a submission.
     This runs the students' code with your permissions. It is not a sandbox.
     """
@@ -48,56 +55,65 @@ def grade(
     require_seconds(time_limit)
     if seed is not None and seeds_from_names:
         raise InputError("give one seed or take the seeds from the names, not both")
-    folders = _folders(dirs)
     extra = None if extra is None else Path(extra).resolve()
-    names = [exercise.name for exercise in in_tracks(course(seed or 0, extra), as_tracks(track))]
+    everything, where = course(seed or 0, extra), None if extra is None else str(extra)
+    exercises, worth = chosen(everything, track, week), points_for(everything, points)
+    cancelled = Event()
 
-    claimed = {name: _claimed_seed(folder) for name, folder in folders.items()}
-    seeds, flags = {}, {}
-    for name, claim in claimed.items():
-        if seed is not None:
-            seeds[name] = seed
-        elif seeds_from_names or claim is None:
-            seeds[name] = seed_of(os.path.basename(os.path.abspath(name)))
-        else:
-            seeds[name] = claim
-        flags[name] = [] if seed is not None else _shared(name, claimed)
+    def submission(hand_in: HandIn) -> Submission:
+        claim, own = claims[hand_in.name], seed
+        if own is None and claim is not None and not seeds_from_names:
+            own = claim
+        elif own is None:
+            own = own_seed([hand_in.student, *hand_in.aliases], claim)
+        flags = [] if seed is not None else _shared(hand_in.name, claims)
         if claim is None:
-            flags[name].append("no readable manifest")
-        elif claim != seeds[name]:
-            flags[name].append(f"started with another seed, {claim}")
+            flags.append("no readable manifest")
+        elif claim != own:
+            flags.append(f"started with another seed, {claim}")
+        job = Job(str(hand_in.folder), names, own, where, secret, time_limit, memory_limit)
+        verdicts = mark_safely(job, cancelled)
+        return Submission(hand_in.name, own, verdicts, flags, hand_in.student, hand_in.skipped)
 
-    cancelled, where = Event(), None if extra is None else str(extra)
-
-    def submission(name: str) -> Submission:
-        job = Job(str(folders[name]), names, seeds[name], where, secret, time_limit, memory_limit)
-        return Submission(name, job.seed, mark(job, cancelled), flags[name])
-
-    with ThreadPoolExecutor(jobs) as pool:
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        ThreadPoolExecutor(jobs) as pool,
+    ):
+        gatherer = Gatherer(worth, Path(scratch))
+        hand_ins, skipped = gatherer.gather([dirs] if isinstance(dirs, str | os.PathLike) else dirs)
+        claims = {hand_in.name: claimed_seed(hand_in.folder) for hand_in in hand_ins}
+        if not track and week is None and _began_with_the_first_release(hand_ins):
+            exercises = as_released(exercises)
+        names = [exercise.name for exercise in exercises]
         try:
-            done = pool.map(submission, folders)
-            bar = tqdm(done, "marking", total=len(folders), leave=False, disable=None)
-            return Marks(secret, names, list(bar))
+            done = pool.map(submission, hand_ins)
+            rows = list(tqdm(done, "marking", total=len(hand_ins), leave=False, disable=None))
         finally:
             cancelled.set()  # so that Ctrl-C stops the workers too
+    generated = [exercise.name for exercise in exercises if exercise.is_generated]
+    return Marks(secret, names, rows, {name: worth[name] for name in names}, generated, skipped)
 
 
-def _folders(dirs: PathLike | Iterable[PathLike]) -> dict[str, Path]:
-    names: dict[Path, str] = {}
-    for dir in [dirs] if isinstance(dirs, str | os.PathLike) else dirs:
-        if not os.path.isdir(dir):
-            raise InputError(f"{dir}: not a folder")
-        names.setdefault(Path(dir).resolve(), str(Path(dir)))
-    if not names:
-        raise InputError("there are no folders to mark")
-    return {name: folder for folder, name in names.items()}
+def own_seed(names: Sequence[str], claim: int | None) -> int:
+    """The seed of whichever of a student's names they started with, or else of the first."""
+    seeds = [seed_of(name) for name in names if name.strip()] or [0]
+    return claim if claim is not None and claim in seeds else seeds[0]
 
 
-def _claimed_seed(folder: Path) -> int | None:
+def _manifest(folder: Path) -> Workspace | None:
     try:
-        return Workspace.open(folder).seed
+        return Workspace.open(folder)
     except InputError:
         return None
+
+
+def claimed_seed(folder: Path) -> int | None:
+    return manifest.seed if (manifest := _manifest(folder)) else None
+
+
+def _began_with_the_first_release(hand_ins: list[HandIn]) -> bool:
+    manifests = [manifest for hand_in in hand_ins if (manifest := _manifest(hand_in.folder))]
+    return bool(manifests) and all(manifest.weeks is None for manifest in manifests)
 
 
 def _shared(name: str, claimed: dict[str, int | None]) -> list[str]:

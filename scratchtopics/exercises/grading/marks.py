@@ -2,11 +2,14 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...spreadsheet import as_text, escaped
 from ..verdict import Verdict
+
+_MOST_LISTED = 20  # skipped files in a cell
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,8 @@ class Submission:
     seed: int
     verdicts: list[Verdict]
     folder_flags: list[str]
+    student: str = ""
+    skipped: list[str] = field(default_factory=list)  # each file that was not marked, and why
 
     @property
     def passed(self) -> int:
@@ -30,6 +35,22 @@ class Marks:
     secret: int  # give it again to repeat the run
     names: list[str]
     submissions: list[Submission]
+    points: dict[str, float] = field(default_factory=dict)  # what each is worth; 1 if not given
+    generated: list[str] = field(default_factory=list)  # those with no published answer
+    skipped: list[str] = field(default_factory=list)  # files that are no student's
+
+    def earned(self, submission: Submission) -> dict[str, float]:
+        return {v.name: round(v.share * self.points.get(v.name, 1), 2) for v in submission.verdicts}
+
+    def totals(self, submission: Submission) -> dict[str, float]:
+        """Points earned and points to be had: on generated tasks, on the rest, and in all."""
+        earned, published = self.earned(submission), set(self.names) - set(self.generated)
+        groups = {"generated_": set(self.generated), "published_": published, "": set(self.names)}
+        totals = {}
+        for prefix, names in groups.items():
+            totals[f"{prefix}points"] = sum(earned.get(name, 0) for name in names)
+            totals[f"{prefix}out_of"] = sum(self.points.get(name, 1) for name in names)
+        return {name: round(total, 2) for name, total in totals.items()}
 
     def to_json(self) -> dict[str, Any]:
         submissions = [
@@ -39,20 +60,35 @@ class Marks:
                 "passed": s.passed,
                 "total": len(self.names),
                 "flags": s.flags,
-                "exercises": [verdict.to_json() for verdict in s.verdicts],
+                "student": s.student,
+                **self.totals(s),
+                "skipped": s.skipped,
+                "exercises": [
+                    v.to_json()
+                    | {"points": earned, "out_of": self.points.get(v.name, 1)}
+                    | {"generated": v.name in self.generated}
+                    for v, earned in zip(s.verdicts, self.earned(s).values())
+                ],
             }
             for s in self.submissions
         ]
-        return {"secret": self.secret, "submissions": submissions}
+        return {"secret": self.secret, "submissions": submissions, "skipped": self.skipped}
 
     def to_csv(self) -> str:
-        rows: list[list[object]] = [
-            ["submission", "passed", "total", "flags", *self.names, "seed", "secret", "messages"]
-        ]
+        by_kind = sorted(self.names, key=lambda name: name not in self.generated)
+        kinds = [f"{'generated' if n in self.generated else 'published'}:{n}" for n in by_kind]
+        header = ["submission", "passed", "total", "flags", *self.names, "student"]
+        header += [*self.totals(Submission("", 0, [], [])), *kinds]
+        rows: list[Sequence[object]] = [[*header, "skipped", "seed", "secret", "messages"]]
         for s in self.submissions:
-            summary = [s.name, s.passed, len(self.names), "; ".join(s.flags)]
+            row: list[object] = [s.name, s.passed, len(self.names), "; ".join(s.flags)]
+            row += [*(int(v.ok) for v in s.verdicts), s.student]
+            row += [f"{x:g}" for x in (*self.totals(s).values(), *map(self.earned(s).get, by_kind))]
+            more = [f"and {len(s.skipped) - _MOST_LISTED} more"] * (len(s.skipped) > _MOST_LISTED)
             messages = "; ".join(f"{v.name}: {v.message[:200]}" for v in s.verdicts if v.is_wrong)
-            rows.append([*summary, *(int(v.ok) for v in s.verdicts), s.seed, self.secret, messages])
+            rows.append(
+                [*row, "; ".join(s.skipped[:_MOST_LISTED] + more), s.seed, self.secret, messages]
+            )
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         writer.writerows([as_text(_one_line(cell)) for cell in row] for row in rows)
@@ -61,9 +97,19 @@ class Marks:
     def __repr__(self) -> str:
         names = [escaped(s.name) for s in self.submissions]
         width = max(map(len, names))
+        points = "generated {generated_points:g}/{generated_out_of:g}, "
+        points += "published {published_points:g}/{published_out_of:g} points"
         lines = [
-            f"{name:{width}}  {s.passed:2} of {len(self.names)}  {'; '.join(s.flags)}".rstrip()
+            f"{name:{width}}  {s.passed:2} of {len(self.names)}  {points.format(**self.totals(s))}"
+            f"  {'; '.join(s.flags)}".rstrip()
             for name, s in zip(names, self.submissions)
+        ]
+        lines += [f"Skipped {what}" for what in self.skipped]
+        lines += [
+            f"Skipped in {s.name}: {s.skipped[0]}"
+            + (f", and {len(s.skipped) - 1} more" if s.skipped[1:] else "")
+            for s in self.submissions
+            if s.skipped
         ]
         return "\n".join(
             [*map(escaped, lines), f"To repeat this run, give the secret {self.secret}."]

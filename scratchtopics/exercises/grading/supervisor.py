@@ -33,6 +33,14 @@ def mark(job: Job, cancelled: Event) -> list[Verdict]:
     return verdicts
 
 
+def mark_safely(job: Job, cancelled: Event | None = None) -> list[Verdict]:
+    """Whatever goes wrong with one submission, the others are still marked."""
+    try:
+        return mark(job, cancelled or Event())
+    except Exception as error:
+        return [Verdict(name, "error", f"it could not be marked: {error}") for name in job.names]
+
+
 def _while_it_lasts(job: Job, cancelled: Event) -> Iterator[Verdict]:
     with _worker(job) as lines:
         try:
@@ -50,7 +58,8 @@ def _while_it_lasts(job: Job, cancelled: Event) -> Iterator[Verdict]:
             except ValueError:
                 yield Verdict(name, "error", "it crashed Python, or ended the process")
                 return
-            yield Verdict(name, record["status"], record["message"], flags=tuple(record["flags"]))
+            told = Verdict(name, record["status"], str(record["message"]))
+            yield replace(told, flags=tuple(record["flags"]), credit=float(record["credit"]))
             if record["spent"]:
                 return
 

@@ -52,11 +52,13 @@ def main() -> None:
         for exercise in todo:
             path = Path(job.folder, f"{exercise.name}.py")
             watcher = Watcher(exercise, path)
-            verdict = Attempt(exercise, job.seconds, [job.secret], watcher.one_call).of_file(path)
+            attempt = Attempt(exercise, job.seconds, [job.secret], watcher.one_call, credits=True)
+            verdict = attempt.of_file(path)
             if verdict.ok or verdict.is_wrong:
                 verdict = replace(verdict, flags=watcher.flags(), values="")
             record = verdict.to_json() | {
                 "message": verdict.message[:LONGEST_MESSAGE],
+                "credit": verdict.credit,
                 # Whatever the answer left running or allocated must not weigh on the next one.
                 "spent": verdict.status == "over limit" or threading.active_count() > 1,
             }

@@ -13,7 +13,7 @@ from scipy import sparse
 from ...arrays import Array
 from ...gradcheck import Mistake, Report, check_gradients, check_loss
 from ...gradcheck.trees import find, leaves, map_leaves, name_of
-from ..exercise import SIZES, Failure, Judge
+from ..exercise import SIZES, WANTS_DIAGNOSIS, Failure, Judge
 
 Function = Callable[..., Any]
 Inputs = tuple[Sequence[Any], dict[str, Any]]  # positional, and by keyword
@@ -51,8 +51,10 @@ def gradient_judge(
             return None
         faulty = {mistake.argument for mistake in report.mistakes}
         wrong = {name: x for name, x in report.numerical.items() if name in faulty}
+        roots = {re.split(r"[.\[]", argument)[0] for argument in faulty}
+        parts = {name: name not in roots for name in names} if roots <= set(names) else {}
         values = side_by_side(report.claimed, wrong)
-        return Failure(_clearest(report, larger), shown, values, report)
+        return Failure(_clearest(report, larger), shown, values, report, parts)
 
     return judge
 
@@ -78,10 +80,13 @@ def value_judge(
         if not message or (also and not unlike(also)):
             return None
         fits = [words for words, slip in (slips or {}).items() if not unlike(slip)]
-        values = ""
+        values, parts = "", {}
         if not miscounted(result, outputs):
-            values = side_by_side(named(result, outputs), named(call(solution, inputs), outputs))
-        return Failure(" ".join([message, *fits[:1]]), by_name(solution, inputs), values)
+            both = named(result, outputs), named(call(solution, inputs), outputs)
+            values, parts = side_by_side(*both), which_are_right(*both)
+        return Failure(
+            " ".join([message, *fits[:1]]), by_name(solution, inputs), values, None, parts
+        )
 
     return judge
 
@@ -102,11 +107,11 @@ def loss_judge(solution: Function, make_inputs: MakeInputs) -> Judge:
             return Failure(message, shown)
         if not (message := difference(result[1], grads)):
             return None
-        values, report = side_by_side(result[1], grads), check_loss(answer, params, fixed=fixed)
-        if report.ok:
-            return Failure(message, shown, values)
+        values, parts = side_by_side(result[1], grads), which_are_right(result[1], grads)
+        if not WANTS_DIAGNOSIS.get() or (report := check_loss(answer, params, fixed=fixed)).ok:
+            return Failure(message, shown, values, None, parts)
         larger = partial(judge, answer, rng, 3) if size < 3 else None  # full size takes seconds
-        return Failure(_clearest(report, larger), shown, values, report)
+        return Failure(_clearest(report, larger), shown, values, report, parts)
 
     return judge
 
@@ -164,6 +169,12 @@ def difference(yours: Any, right: Any) -> str:
     return ""
 
 
+def which_are_right(yours: Any, right: Any) -> dict[str, bool]:
+    """For each array of the tree `right`, whether `yours` has it."""
+    pairs = ((name_of(path), find(yours, right, path), dense(y)) for path, y in leaves(right))
+    return {n: not (misshapen(n, x, y.shape) or _wrong_values(n, dense(x), y)) for n, x, y in pairs}
+
+
 def side_by_side(yours: Any, right: Any) -> str:
     """A table of a few entries that differ: the worst of each array, and then the next worst."""
     rows = []
@@ -211,6 +222,8 @@ def _wrong_values(name: str, x: Array, y: Array) -> str:
 def _clearest(report: Report, judge_larger: Callable[[], Failure | None] | None) -> str:
     """The diagnosis in `report`, or else one from a larger input, if a small one may mislead."""
     here = diagnosis(report.mistakes)
+    if not WANTS_DIAGNOSIS.get():
+        return here
     if judge_larger is None or not any(m.kind in _UNSURE_WHEN_SMALL for m in report.mistakes):
         return here
     try:
