@@ -12,6 +12,7 @@
 `d_x` always means dLoss/dx, and has the shape of `x`.
 """
 
+import math
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -51,6 +52,20 @@ class RowGrad:
         return np.asarray(self) * other
 
     __radd__, __rmul__ = __add__, __mul__
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """As `np.empty`, but starting on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + 64, np.uint8)
+    skip = -room.ctypes.data % 64
+    return room[skip : skip + size].view(dtype).reshape(shape)
+
+
+def aligned_copy(array: Any, dtype: DTypeLike) -> Array:
+    result = aligned(np.shape(array), dtype)
+    result[...] = array
+    return result
 
 
 def sparse_rows(values: Array, columns: Array, starts: Array, width: int) -> Sparse:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ..arrays import Grads, Params
+from ..arrays import Grads, Params, aligned_copy
 from ..data import Vocabulary
 from ..errors import InputError
 from ..training import (
@@ -211,7 +211,7 @@ class Estimator:
         """Begin from these parameters, with no history."""
         if not isinstance(params, dict) or not params:
             raise InputError(f"{type(self).__name__}.initial_params must return a dict of arrays")
-        self.params = {name: np.array(p, self.dtype, order="C") for name, p in params.items()}
+        self.params = {name: aligned_copy(p, self.dtype) for name, p in params.items()}
         self.history = []
 
     def _first_rng(self, checkpoint: Checkpoint | None, *data: Any) -> Any:

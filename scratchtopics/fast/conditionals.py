@@ -78,8 +78,8 @@ def scatter(bags: Any, h: Array, left: int, right: int, by_word: Array, out: Arr
         for j in range(0, h.shape[1], STRIP_BYTES // h.itemsize):
             units = load(h, row, j)
             for entry in range(starts[row], starts[row + 1]):
-                w = words[entry]
-                if left <= w < right:
+                w = np.uintp(words[entry])
+                if w - np.uintp(left) < np.uintp(right - left):  # one test for both ends
                     store(by_word, w, j, add_scaled(load(by_word, w, j), counts[entry], units))
     transpose_into(by_word[left:right], out[:, left:right])
 

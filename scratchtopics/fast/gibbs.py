@@ -7,15 +7,13 @@ import numpy as np
 
 from ..arrays import Array, Sparse, sparse_rows
 from .conditionals import checked, distribute, hidden_input
-from .elementary import copy, dot, exp
+from .elementary import dot, exp
 from .matmul import aligned, scratch, set_product
 from .runtime import threads
 from .runtime.jit import jit
 from .runtime.threads import in_parts, share
 from .softmax import exp_in_place
 from .words import WORTH_A_THREAD, draw_row, new_trees, room_for_words
-
-_LOT = 32  # chains
 
 
 @jit
@@ -66,31 +64,29 @@ def block_sweep(
 
 @jit
 def _sweeps(part: int, n_parts: int, model: Any, given: Any, factors: Array, out: Any) -> None:
-    """A unit's factors stay in cache while a few dozen chains meet them."""
     (W, a, b), (from_words, lengths, uniforms), (h, p, history) = model, given, out
     on, off = factors[part, 0], factors[part, 1]
     for k in range(len(W)):
         for w in range(len(b)):
             on[k, w] = exp(W[k, w])
             off[k, w] = W.dtype.type(1) / on[k, w]
-    # Lots are dealt out in turn, since the short chains flip most and so cost most.
-    n_lots = -(-len(h) // (_LOT * n_parts)) * n_parts
-    for lot in range(part, n_lots, n_parts):
-        distribute(W, a, b, h[lot::n_lots], p[lot::n_lots], history[0, lot::n_lots])
+    # Chains are dealt out in turn, since the short ones flip most and so cost most.
+    distribute(W, a, b, h[part::n_parts], p[part::n_parts], history[0, part::n_parts])
+    for c in range(part, len(h), n_parts):
+        own, g = p[c], history[0, c]
         for sweep in range(len(lengths)):
-            copy(history[sweep, lot::n_lots], history[sweep + 1, lot::n_lots])
             for k in range(len(a)):
-                for c in range(lot, len(h), n_lots):
-                    own, is_on = p[c], h[c, k] > 0
-                    sign, factor = (-1, off[k]) if is_on else (1, on[k])
-                    s = dot(own, factor)
-                    change = sign * a[k] + math.log(s)
-                    log_odds = sign * from_words[c, k] + lengths[sweep, c] * change
-                    if uniforms[sweep, c, k] * (1 + math.exp(-log_odds)) < 1:
-                        h[c, k] = not is_on
-                        history[sweep + 1, c] += change
-                        for w in range(len(own)):
-                            own[w] *= factor[w] / s
+                is_on = h[c, k] > 0
+                sign, factor = 1 - 2 * is_on, factors[part, np.intp(is_on), k]
+                s = dot(own, factor)
+                change = sign * a[k] + math.log(s)
+                log_odds = sign * from_words[c, k] + lengths[sweep, c] * change
+                if uniforms[sweep, c, k] * (1 + math.exp(-log_odds)) < 1:
+                    h[c, k] = not is_on
+                    g += change
+                    for w in range(len(own)):
+                        own[w] *= factor[w] / s
+            history[sweep + 1, c] = g
 
 
 def _sweep(

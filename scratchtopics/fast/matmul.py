@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..arrays import Array
+from ..arrays import Array, aligned
 from .elementary import copy
 from .runtime.jit import helper, inline, inner, jit
 from .runtime.simd import STRIP_BYTES, add_scaled, half_zeros, load_first, store_first, zeros
@@ -112,19 +112,6 @@ def whole_strips(n: int, like: Array) -> int:
     """n, rounded up to a whole number of strips of `like`'s dtype."""
     lanes = STRIP_BYTES // like.itemsize
     return -(-n // lanes) * lanes
-
-
-def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """As `np.empty`, but starting on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.empty(size + 64, np.uint8)
-    skip = -_address(room) % 64
-    return room[skip : skip + size].view(dtype).reshape(shape)
-
-
-@jit
-def _address(array: Array) -> int:
-    return array.ctypes.data
 
 
 def scratch(purpose: str, shape: tuple[int, ...], dtype: np.dtype) -> Array:

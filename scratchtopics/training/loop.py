@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Params
+from ..arrays import Params, aligned_copy
 from ..interrupts import Stopped, deferred_interrupt
 from ..progress import progress_bar
 from .backends import Backend
@@ -130,7 +130,7 @@ def _validate(task: Task, place: Place, bar: Any) -> None:
     score = -score if task.higher_is_better else score
     if score < place.best_score:
         place.best_score, place.best_epoch = score, place.epoch
-        place.best_params = {name: value.copy() for name, value in task.params.items()}
+        place.best_params = {name: aligned_copy(p, p.dtype) for name, p in task.params.items()}
 
 
 def _diverged(what: str, epoch: int) -> Diverged:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Grads, Params, RowGrad
+from ..arrays import Array, Grads, Params, RowGrad, aligned_copy
 
 _ZERO = np.zeros((), np.int64)
 
@@ -69,7 +69,7 @@ class Optimiser:
 
     def _memory(self, key: str, like: Array) -> Array:
         if key not in self.state:
-            self.state[key] = np.zeros_like(like)
+            self.state[key] = aligned_copy(np.zeros_like(like), like.dtype)
         return self.state[key]
 
 

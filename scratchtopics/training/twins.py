@@ -19,7 +19,7 @@ from .loop import Trainer
 from .optimisers import Adam, Moment
 
 # Of the source that the twins mirror, when they were last tested against it.
-DIGEST = "49cd46fca939080c"
+DIGEST = "83625b3bbcab732b"
 
 
 class Twin(NamedTuple):
