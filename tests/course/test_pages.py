@@ -88,3 +88,27 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     names = {"__name__": "page"}
     for number, code in enumerate(blocks(page, "python"), start=1):
         exec(compile(textwrap.dedent(code), f"{name_of(page)}, block {number}", "exec"), names)
+
+
+CHAPTERS = [page for page in PAGES if page.name[0].isdigit()]
+every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=name_of)
+
+
+@every_chapter
+def test_a_chapter_has_drawn_figures_with_alt_text_and_captions(chapter):
+    number, text = chapter.name[:2], markdown(chapter)
+    figures = re.findall(r"^!\[([^]]{20,})\]\(pictures/(.+)\.png\)\n\n\*Figure ", text, re.M)
+    assert len(figures) == text.count("![") >= 2
+    script = (chapter.parent / "figures" / f"chapter_{number}.py").read_text(encoding="utf-8")
+    drawn = [
+        f"{number}-{n.replace('_', '-')}" for n in re.findall(r"^def draw_(\w+)", script, re.M)
+    ]
+    assert sorted(name for _, name in figures) == sorted(drawn)
+
+
+@every_chapter
+def test_excerpts_are_the_sources_own_lines(chapter):
+    source = "\n".join(path.read_text(encoding="utf-8") for path in SOURCES)
+    lines = [line.strip() for code in blocks(chapter, "py") for line in code.splitlines()]
+    assert not [line for line in lines if line != "..." and line not in source]
+    assert lines or chapter.name[:2] not in ("03", "05", "06", "08")
