@@ -126,7 +126,7 @@ def test_each_page_keeps_its_anchors_formulas_and_pictures(site):
         text = read(page_of(site, path))
         found = re.findall(r'<section[^>]* id="(.*?)"', text)
         assert path in NOTEBOOKS or anchors(path) <= set(found), path
-        assert text.count("<math") >= markdown(path).count("$`") + markdown(path).count("```math")
+        assert text.count("<math") >= len(re.findall(r"\$`[^`]+`\$|```math", markdown(path))), path
         assert "$`" not in text and "$<code" not in text, path
         assert text.count("data:image/png") == read(path).count('"image/png"'), path
 
