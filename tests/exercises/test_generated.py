@@ -11,12 +11,20 @@ from scipy.special import expit, softmax
 
 from scratchtopics import exercises, ops, sampling
 from scratchtopics.exercises.attempts import Attempt
-from scratchtopics.exercises.exercise import SIZES
+from scratchtopics.exercises.exercise import SIZES, WANTS_DIAGNOSIS
 from scratchtopics.exercises.tracks.generated import generated_exercises
 from scratchtopics.models import replicated_softmax as rsm
 
 MINE = {e.name.removeprefix("generated_"): e for e in generated_exercises(3)}
 FORMULAS = ["conditionals", "summed_out", "mean_field", "bound", "bound_gradients"]
+
+
+@pytest.fixture(autouse=True)
+def no_diagnosis_of_gradients():
+    """It would take most of the time here, and has its own tests."""
+    token = WANTS_DIAGNOSIS.set(False)
+    yield
+    WANTS_DIAGNOSIS.reset(token)
 
 
 def judged(exercise, answer, size, seed=0):
