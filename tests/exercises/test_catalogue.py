@@ -18,7 +18,7 @@ from scratchtopics.exercises.tracks.stubs import altered, bare
 from scratchtopics.gradcheck import check_gradients
 from scratchtopics.models import nasm, nvdm
 
-BY_NAME = {e.name: e for e in catalogue() if e.track != "composed"}
+BY_NAME = {e.name: e for e in catalogue() if not e.is_generated}
 LESSONS = [e for e in BY_NAME.values() if not e.is_hunt]
 VARIANTS = [hunt.exercise(bug) for hunt in HUNTS for bug in hunt.bugs]
 
@@ -54,13 +54,13 @@ def another_answer(exercise):
 
 def test_the_course_is_whole_and_only_its_variants_depend_on_the_seed():
     mine, yours = catalogue(1), catalogue(2)
-    tracks = ["backprop", "attention", "rsm", "over-rsm", "hunts", "composed"]
+    tracks = ["backprop", "attention", "rsm", "over-rsm", "hunts", "composed", "generated"]
     assert list(dict.fromkeys(e.track for e in mine)) == tracks
     assert [e.name for e in mine] == [e.name for e in yours]
     assert len({e.name for e in mine}) == len(mine)
     assert len(LESSONS) >= 26 and len(HUNTS) >= 12
     assert all(len(hunt.bugs) >= 2 for hunt in HUNTS)
-    reached = {e.stub for seed in range(20) for e in catalogue(seed) if e.is_hunt}
+    reached = {e.stub for seed in range(20) for e in catalogue(seed) if e.track == "hunts"}
     assert reached == {e.stub for e in VARIANTS} and len(reached) == len(VARIANTS)
 
 

@@ -111,7 +111,7 @@ def main(root: PathLike) -> None:
             how = f"--student {names[0]}" if settings["seed"] is None else f"--seed {seed}"
             notes.append(f"Your folder has other variants than those marked. Start one with {how}")
         limits = settings["secret"], settings["time_limit"], MEMORY_LIMIT
-        job = Job(str(hand_in.folder), list(points), seed, extra and str(extra), *limits)
+        job = Job(str(hand_in.folder), list(points), seed, str(extra) if extra else None, *limits)
         submission = Submission("", seed, mark_safely(job), [])
 
     tests: list[dict[str, Any]] = [

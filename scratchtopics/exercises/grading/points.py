@@ -22,7 +22,9 @@ _LINE = re.compile(r"""["']?([\w-]+)["']?\s*[,;:=\s]\s*["']?(.*?)["']?[,;\s]*"""
 def points_for(exercises: Sequence[Exercise], changes: Points = None) -> dict[str, float]:
     """`changes` gives points by exercise or by track. An exercise's own name comes first."""
     if changes is None or isinstance(changes, Mapping):
-        given = [("points", name, value) for name, value in (changes or {}).items()]
+        given: list[tuple[str, str, Any]] = [
+            ("points", name, value) for name, value in (changes or {}).items()
+        ]
     else:
         given = _read(changes)
     known = sorted({name for e in exercises for name in (e.name, e.track)})
@@ -51,7 +53,8 @@ def _read(path: PathLike) -> list[tuple[str, str, Any]]:
     if lines and lines[0][1].startswith("{"):
         try:
             return [
-                (str(path), *item) for item in json.loads(" ".join(t for _, t in lines)).items()
+                (str(path), name, n)
+                for name, n in json.loads(" ".join(t for _, t in lines)).items()
             ]
         except ValueError as error:
             raise InputError(f"{path}: not a JSON object of points: {error}") from None
