@@ -92,6 +92,8 @@ class TopicModel(Estimator):
         The best epoch is chosen on `validation`, or else on a random `validation_fraction` of X.
         """
         self._check_options()
+        if isinstance(y, Corpus):
+            warnings.warn("fit ignores its second argument: write validation=", stacklevel=2)
         counts, vocab = self._as_modelled(as_counts(X)), vocab_of(X)
         rows = np.flatnonzero(np.diff(counts.indptr))
         if not len(rows):

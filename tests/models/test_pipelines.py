@@ -92,3 +92,9 @@ def test_a_pipeline_of_frames_keeps_the_index(sklearn):
     pipeline = sklearn.pipeline.make_pipeline(tiny("lda")).set_output(transform="pandas")
     assert pipeline.fit_transform(frame).index.tolist() == list("abcdefghij")
     assert isinstance(sklearn.utils.get_tags(pipeline[0]), sklearn.utils.Tags)
+
+
+def test_a_corpus_in_place_of_y_is_not_ignored_in_silence():
+    corpus = st.Corpus([[1, 2], [2, 0]])
+    with pytest.warns(UserWarning, match="validation="):
+        st.Unigram().fit(corpus, corpus)
