@@ -2,6 +2,7 @@
 
 python tests/benchmarks/ais.py speed       beside one AIS run for each length
 python tests/benchmarks/ais.py stability   with other AIS seeds, and a run ten times as long
+python tests/benchmarks/ais.py wide        128 units, by a longer AIS than the default
 """
 
 import sys
@@ -50,5 +51,11 @@ def stability(train, test):
         print(how, model.evaluate(test, **how), sep="\n", flush=True)
 
 
+def wide(train, test):
+    for seed in range(3):
+        model = st.ReplicatedSoftmax(128, random_state=seed, verbose=False).fit(train)
+        print(model.evaluate(test, n_runs=512, steps=1600), flush=True)
+
+
 if __name__ == "__main__":
-    {"speed": speed, "stability": stability}[sys.argv[1]](*st.datasets.newsgroups())
+    {"speed": speed, "stability": stability, "wide": wide}[sys.argv[1]](*st.datasets.newsgroups())

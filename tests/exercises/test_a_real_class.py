@@ -182,6 +182,42 @@ def test_every_student_is_found_however_the_class_is_given(given):
     assert "s1" in found["canvas"].aliases and "s2" in found["Mo Odle"].aliases
 
 
+@pytest.mark.parametrize(
+    "files, students",
+    [
+        (work("Zoë", "in/Zoë/week 1/"), {"Zoë"}),
+        (work("in", "in/work/"), {"in"}),
+        ({"in/Zoë.zip": zipped(work("Zoë")), "in/s5.zip": "damaged"}, {"Zoë", "s5"}),
+        (work("Zoë", "in/Zoë/") | {"in/s6/.keep": ""}, {"Zoë", "s6"}),
+    ],
+)
+def test_a_class_with_one_usable_submission(files, students):
+    write(files)
+    assert gathered("in")[0].keys() == students
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"s/linear.py": RIGHT, "s/linear (1).py": TWO_OF_THREE},
+        work("s", "s/") | {f"s/fresh/{e.name}.py": e.stub for e in COURSE},
+        {
+            "s/W_s_attempt_2026-10-01-09-30-00_a.zip": zipped(work("s", answer=TWO_OF_THREE)),
+            "s/W_s_attempt_2026-10-02-09-30-00_a.zip": zipped(work("s")),
+        },
+    ],
+)
+def test_the_copy_that_the_student_meant_is_marked(files):
+    write(files)
+    [hand_in] = gathered("s")[0].values()
+    assert answer_of(hand_in) == RIGHT and hand_in.skipped
+
+
+def test_names_in_a_zip_that_does_not_declare_utf_8():
+    write({"in.zip": zipped(work("a", "ZoXX/") | work("b", "b/")).replace(b"XX/", "ë/".encode())})
+    assert gathered("in.zip")[0].keys() == {"Zoë", "b"}
+
+
 def test_a_zip_writes_nothing_outside_and_unpacks_only_so_much(tmp_path):
     escapes = {name: "x" for name in ("../out.py", f"{tmp_path}/out.py", "a/../../../out.py")}
     deep = zipped({"1.zip": zipped({"2.zip": zipped({"3.zip": zipped({"kl.py": "x"})})})})
@@ -205,6 +241,7 @@ def test_the_sheet(capsys):
     printed = capsys.readouterr()
     bad, row = csv.DictReader(printed.out.splitlines())
     assert (bad["student"], bad["points"], "notes.txt" in printed.err) == ("s2", "0", True)
+    assert "missing: relu, sigmoid" in row["messages"]
     assert (row["student"], row["seed"], row["flags"]) == ("x", str(seed_of("s1")), "")
     assert (row["linear"], row["published:linear"], row["published_points"]) == ("0", "2", "2")
     assert (row["generated_points"], row["generated_out_of"], row["out_of"]) == ("0", "30", "43")

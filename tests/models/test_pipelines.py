@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from test_topic_models import TEST, TRAIN, every_model, fitted, outputs, tiny
 
+import scratchtopics as st
+
 
 def texts(corpus):
     return [" ".join(np.repeat(list(corpus.vocab), row)) for row in corpus.counts.toarray()]

@@ -6,6 +6,7 @@ A name from an archive is never used as a path to write to: each file gets a num
 import os
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -75,6 +76,8 @@ class Lister:
         with archive:
             for member in archive.infolist():
                 name = member.filename.replace("\\", "/")
+                with suppress(UnicodeError):  # `zip` and macOS write UTF-8 without saying so
+                    name = name if member.flag_bits & 0x800 else name.encode("cp437").decode()
                 steps = [step for step in name.split("/") if step not in ("", ".")]
                 place = (*parts, *steps)
                 if ".." in steps or name.startswith("/") or name[1:3] == ":/":

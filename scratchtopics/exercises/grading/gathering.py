@@ -13,16 +13,18 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...writing import PathLike
-from ..workspace import MANIFEST
+from ..course import seed_of
+from ..workspace import MANIFEST, Workspace
 from .archives import Item, Lister, is_zip
 
 _LMS_NAMES = [  # how Moodle, Blackboard, Brightspace and Canvas name an upload
     r"(?P<who>.+)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)",
-    r".+_(?P<who>[^_]+)(?P<id>)_attempt_\d{4}(?:-\d\d){5}_?(?P<file>.*)",
+    r".+_(?P<who>[^_]+)(?P<id>)_attempt_(?P<when>\d{4}(?:-\d\d){5})_?(?P<file>.*)",
     r"(?P<id>\d+)-\d+ - (?P<who>.+?) - .*?\d{4}.*?(?: - (?P<file>.+))?",
     r"(?P<who>[^_]+)_(?:LATE_|late_)?(?P<id>\d+)_\d+_(?P<file>.+)",
 ]
 _COPY = re.compile(r"(?:-\d+| ?\(\d+\))?(\.py|\.json|\.zip|)(?:\.txt)?$", re.IGNORECASE)
+_ANOTHER = "another copy was marked"
 _OTHER_ARCHIVES = ".rar", ".7z", ".tar", ".tgz", ".gz", ".xz", ".bz2"
 
 
@@ -33,6 +35,7 @@ class HandIn:
     aliases: list[str]  # whatever else the student may have given to `start --student`
     folder: Path
     skipped: list[str]
+    flags: list[str]
 
 
 class _Entry(NamedTuple):
@@ -47,12 +50,19 @@ def _from_lms(name: str) -> re.Match[str] | None:
     return next(filter(None, (re.fullmatch(form, name) for form in _LMS_NAMES)), None)
 
 
+def _attempt(entry: _Entry) -> str:
+    return lms.groupdict().get("when") or "" if (lms := _from_lms(entry.name)) else ""
+
+
 def _stem(name: str) -> str:
     return name[:-4] if is_zip(name) else name
 
 
 class Gatherer:
-    def __init__(self, exercises: Collection[str], scratch: Path) -> None:
+    def __init__(
+        self, exercises: Collection[str], scratch: Path, marked: Collection[str] = ()
+    ) -> None:
+        self.marked = {f"{name}.py" for name in marked or exercises}
         self.wanted = {f.lower(): f for f in (MANIFEST, *(f"{name}.py" for name in exercises))}
         self.scratch, self.lister = scratch, Lister(scratch)
 
@@ -78,7 +88,14 @@ class Gatherer:
                     skipped.append(f"{entry.path}: not a folder or a zip file")
         if not students:
             raise InputError("there are no folders or zip files to mark")
-        return [self._hand_in(entries) for entries in students.values()], skipped
+        hand_ins = [self._hand_in(entries) for entries in students.values()]
+        if len(distinct) == 1 and sum(bool(os.listdir(h.folder)) for h in hand_ins) == 1:
+            # A class of one cannot be told from one student's folders, so any name may be theirs.
+            places = (item.parts[:-1] for item in given.items if self._has_work([item]))
+            names = [_stem(n) for n in (given.name, *next(places, ()))]
+            for hand_in in hand_ins:
+                _name_by_seed(hand_in, names)
+        return hand_ins, skipped
 
     def one(self, path: Path) -> HandIn:
         """All that is under `path` is one student's."""
@@ -101,8 +118,9 @@ class Gatherer:
         if MANIFEST in children or _from_lms(entry.name):
             return [entry]
         working = [member for member in members if self._has_work(member.items)]
-        zips = sum(is_zip(name) for name in children)
-        if any(map(_from_lms, children)) or (is_alone and max(len(working), zips) > 1):
+        holders = [m for m in members if is_zip(m.name) or Item(()) in m.items or m in working]
+        is_own = any(map(self._task, children)) and len(working) < 2
+        if any(map(_from_lms, children)) or (is_alone and not is_own and len(holders) > 1):
             return members
         if len(inner := [m for m in members if len(m.items) > 1 or m in working]) == 1:
             deeper = self._members(inner[0], is_alone)  # a class may be wrapped in a folder too
@@ -111,8 +129,12 @@ class Gatherer:
         return [entry]
 
     def _hand_in(self, entries: list[_Entry]) -> HandIn:
+        latest = max(map(_attempt, entries))
+        older = [f"{e.name}: a later attempt was marked" for e in entries if _attempt(e) < latest]
+        entries = [entry for entry in entries if _attempt(entry) == latest]
         first, items = entries[0], []
-        student, aliases = _stem(first.name), [first.name]
+        student = _stem(first.name)
+        aliases = [first.name, _stem(_COPY.sub(r"\1", first.name, 1)), student.replace("_", " ")]
         for entry in entries:
             lms = _from_lms(entry.name)
             own_name = (lms["file"] or "") if lms else entry.name
@@ -124,18 +146,22 @@ class Gatherer:
             top = (own_name,) if own_name else ()
             items += [item._replace(parts=(*top, *item.parts)) for item in entry.items]
         folder, skipped = self._answers([item for item in items if item.parts])
-        return HandIn(first.path, student, [a for a in aliases if a.strip()], folder, skipped)
+        flags = ["several copies: see skipped"] * any(s.endswith(_ANOTHER) for s in skipped)
+        return HandIn(first.path, student, aliases, folder, older + skipped, flags)
 
     def _answers(self, items: list[Item]) -> tuple[Path, list[str]]:
-        """Of several copies of the work, the fullest is marked."""
+        """Of several copies of the work, the one with most answers begun is marked."""
         places: dict[tuple[str, ...], dict[str, Item]] = defaultdict(dict)
-        for item in sorted(items, key=lambda item: -_size(item)):
+        for item in sorted(items, key=lambda i: (not _is_begun(i), len(i.parts[-1]))):
             name = item.parts[-1]
             if item.file and (task := self._task(name) or (name.endswith(".py") and name)):
                 places[item.parts[:-1]].setdefault(task, item)
 
-        def fullness(files: dict[str, Item]) -> int:
-            return sum(_size(item) for name, item in files.items() if self._task(name))
+        def fullness(files: dict[str, Item]) -> tuple[int, int, int]:
+            tasks = [item for name, item in files.items() if name in self.marked]
+            begun = [name for name in self.marked & files.keys() if _is_begun(files[name])]
+            # A hunt never raises NotImplementedError, so it cannot be told begun.
+            return sum("hunt" not in name for name in begun), sum(map(_size, tasks)), len(files)
 
         files = max(places.values(), key=fullness, default={})
         skipped = []
@@ -144,7 +170,7 @@ class Gatherer:
             if name.lower().endswith(_OTHER_ARCHIVES):
                 why = "only zip archives are opened"
             elif item.file and item not in files.values():
-                why = "another copy was marked" if self._task(name) else "not an answer"
+                why = _ANOTHER if self._task(name) else "not an answer"
             if why:
                 skipped.append(f"{'/'.join(item.parts)}: {why}")
 
@@ -164,3 +190,17 @@ def _size(item: Item) -> int:
     with suppress(OSError):
         return item.file.stat().st_size if item.file else 0
     return 0
+
+
+def _is_begun(item: Item) -> bool:
+    if item.file and item.parts[-1].lower().endswith((".py", ".py.txt")):
+        with suppress(OSError), open(item.file, "rb") as file:
+            return b"raise NotImplementedError" not in file.read(100_000)
+    return False
+
+
+def _name_by_seed(hand_in: HandIn, names: list[str]) -> None:
+    with suppress(InputError):
+        seed = Workspace.open(hand_in.folder).seed
+        if not _from_lms(os.path.basename(hand_in.name)):
+            hand_in.student = next((n for n in names if seed_of(n) == seed), hand_in.student)

@@ -103,16 +103,22 @@ def main(root: PathLike) -> None:
     exercises = {exercise.name: exercise for exercise in course(0, extra)}
 
     with TemporaryDirectory() as scratch:
-        hand_in = Gatherer(exercises, Path(scratch)).one(root / "submission")
+        hand_in = Gatherer(exercises, Path(scratch), points).one(root / "submission")
         claim, seed, notes = claimed_seed(hand_in.folder), settings["seed"], []
+        flags = hand_in.flags
         if seed is None:
             seed = own_seed(names, claim) if names else claim or 0
         if claim not in (None, seed):
             how = f"--student {names[0]}" if settings["seed"] is None else f"--seed {seed}"
-            notes.append(f"Your folder has other variants than those marked. Start one with {how}")
+            flags.append(f"started with another seed, {claim}")
+            notes.append(
+                "Your folder was started under another name, so its generated tasks and hunts are "
+                f"not those that were marked. Keep it, and ask the staff. Or start a new one with "
+                f"{how}, copy your other answers into it, and do those tasks there."
+            )
         limits = settings["secret"], settings["time_limit"], MEMORY_LIMIT
         job = Job(str(hand_in.folder), list(points), seed, str(extra) if extra else None, *limits)
-        submission = Submission("", seed, mark_safely(job), [])
+        submission = Submission("", seed, mark_safely(job), flags)
 
     tests: list[dict[str, Any]] = [
         {

@@ -73,13 +73,15 @@ def grade(
             flags.append(f"started with another seed, {claim}")
         job = Job(str(hand_in.folder), names, own, where, secret, time_limit, memory_limit)
         verdicts = mark_safely(job, cancelled)
-        return Submission(hand_in.name, own, verdicts, flags, hand_in.student, hand_in.skipped)
+        return Submission(
+            hand_in.name, own, verdicts, flags + hand_in.flags, hand_in.student, hand_in.skipped
+        )
 
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         ThreadPoolExecutor(jobs) as pool,
     ):
-        gatherer = Gatherer(worth, Path(scratch))
+        gatherer = Gatherer(worth, Path(scratch), [exercise.name for exercise in exercises])
         hand_ins, skipped = gatherer.gather([dirs] if isinstance(dirs, str | os.PathLike) else dirs)
         claims = {hand_in.name: claimed_seed(hand_in.folder) for hand_in in hand_ins}
         if not track and week is None and _began_with_the_first_release(hand_ins):

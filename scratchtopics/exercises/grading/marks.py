@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -85,7 +85,7 @@ class Marks:
             row += [*(int(v.ok) for v in s.verdicts), s.student]
             row += [f"{x:g}" for x in (*self.totals(s).values(), *map(self.earned(s).get, by_kind))]
             more = [f"and {len(s.skipped) - _MOST_LISTED} more"] * (len(s.skipped) > _MOST_LISTED)
-            messages = "; ".join(f"{v.name}: {v.message[:200]}" for v in s.verdicts if v.is_wrong)
+            messages = "; ".join(_messages(s.verdicts))
             rows.append(
                 [*row, "; ".join(s.skipped[:_MOST_LISTED] + more), s.seed, self.secret, messages]
             )
@@ -114,6 +114,15 @@ class Marks:
         return "\n".join(
             [*map(escaped, lines), f"To repeat this run, give the secret {self.secret}."]
         )
+
+
+def _messages(verdicts: list[Verdict]) -> Iterator[str]:
+    for v in verdicts:
+        if v.is_wrong:
+            yield f"{v.name}: {v.message[:200]}{'...' * (len(v.message) > 200)}"
+    for status in "missing", "not started":
+        if names := [v.name for v in verdicts if v.status == status]:
+            yield f"{status}: {', '.join(names)}"
 
 
 def _one_line(cell: object) -> str:

@@ -38,6 +38,8 @@ def points_for(exercises: Sequence[Exercise], changes: Points = None) -> dict[st
     new = {name: float(value) for _, name, value in given}
     names = {e.name for e in exercises}  # `attention` is an exercise as well as a track
     by_track = {name: value for name, value in new.items() if name not in names}
+    if "generated" in by_track:  # the composed ops are generated too
+        by_track.setdefault("composed", by_track["generated"])
     return {e.name: new.get(e.name, by_track.get(e.track, _usual(e))) for e in exercises}
 
 
