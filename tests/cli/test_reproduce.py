@@ -71,6 +71,7 @@ def test_retrieval_curves_are_drawn(run):
     assert Path("curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line, cause",
     [

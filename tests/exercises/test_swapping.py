@@ -12,6 +12,7 @@ from scratchtopics.training import load_backend
 BLANK = composed_exercises(0)[0]
 
 
+@pytest.mark.slow
 @pytest.fixture(autouse=True)
 def quick(monkeypatch, data={}):  # noqa: B006
     if not data:

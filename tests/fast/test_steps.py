@@ -79,6 +79,7 @@ def test_tied_nvdm(seed, B, V, K, n_threads, hidden):
     topic_case(lambda **o: st.TiedNVDM(K, hidden, **o), seed, B, V, n_threads, empty=0.2)
 
 
+@pytest.mark.slow
 @few
 @given(**shapes, M=some.sampled_from([None, 0, 1, 6]), by_length=switch)
 def test_boltzmann(seed, B, V, K, n_threads, M, by_length):
@@ -91,6 +92,7 @@ def test_boltzmann(seed, B, V, K, n_threads, M, by_length):
     topic_case(make, seed, B, V, n_threads, empty=0.2 * (not by_length))
 
 
+@pytest.mark.slow
 @few
 @given(
     seed=shapes["seed"],

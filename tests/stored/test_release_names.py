@@ -58,6 +58,7 @@ def assert_run_in_a_fresh_process(groups):
     assert not done.stdout, done.stdout
 
 
+@pytest.mark.slow
 def imports_of(path):
     package, _, name = path.rpartition(".")
     return [f"from {package} import {name}" if package else "", f"import {path}; {path}"]
