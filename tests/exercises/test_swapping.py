@@ -12,7 +12,6 @@ from scratchtopics.training import load_backend
 BLANK = composed_exercises(0)[0]
 
 
-@pytest.mark.slow
 @pytest.fixture(autouse=True)
 def quick(monkeypatch, data={}):  # noqa: B006
     if not data:
@@ -22,6 +21,7 @@ def quick(monkeypatch, data={}):  # noqa: B006
     monkeypatch.setattr(swapping, "_VALIDATION_ROWS", 100)
 
 
+@pytest.mark.slow
 def test_a_right_answer_gives_the_same_curve():
     solution = st.ops.word_likelihood_backward
     exercise = replace(BLANK, solution=solution)
