@@ -20,7 +20,7 @@ class Backend(ops.Ops, sampling.Samplers, Updates):
     def is_compiled(self) -> bool:
         """Whether it has Numba's twins, and nothing has been put in place of any function."""
         own, twins = vars(self), self.as_loaded
-        return len(own) == len(twins) + 1 and twins.items() <= own.items()
+        return bool(twins) and len(own) == len(twins) + 1 and twins.items() <= own.items()
 
     if not TYPE_CHECKING:
 

@@ -71,7 +71,6 @@ def test_retrieval_curves_are_drawn(run):
     assert Path("curves.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "line, cause",
     [
@@ -91,6 +90,7 @@ def test_wrong_input(run, line, cause):
     assert not Journal("perplexity.jsonl").runs
 
 
+@pytest.mark.slow
 def test_the_latent_words_table_has_both_bounds(run, monkeypatch):
     def small(rows):
         return [row._replace(model=row.model.set_params(n_components=3, epochs=2)) for row in rows]

@@ -161,8 +161,8 @@ def in_a_kl_form(patch):
     patch.setitem(KL_FORMS, "exact", KL_FORMS["sampled"])
 
 
-def in_the_back_end(patch):
-    ops = load_backend("numba")
+def in_the_back_end(patch, ops=None):
+    ops = ops or load_backend("numba")
     patch.setitem(vars(ops), "kl_backward", doubled(ops.kl_backward))
 
 
@@ -193,6 +193,14 @@ def test_a_function_that_is_swapped_in_is_used_even_in_mid_training(swap):
         changed.partial_fit(COUNTS)
     assert not np.allclose(usual.partial_fit(COUNTS).params["R"], changed.params["R"], atol=1e-7)
     assert small().fit(COUNTS).trainer.twin
+
+
+def test_the_numpy_back_end_never_takes_a_twin(monkeypatch):
+    ops = load_backend("numpy")
+    for name in [*vars(ops)]:
+        monkeypatch.delitem(vars(ops), name)
+    in_the_back_end(monkeypatch, ops)
+    assert small(backend="numpy").fit(COUNTS).trainer.twin is None
 
 
 def test_an_edited_source_file_is_used(monkeypatch):

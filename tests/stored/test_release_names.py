@@ -58,12 +58,12 @@ def assert_run_in_a_fresh_process(groups):
     assert not done.stdout, done.stdout
 
 
-@pytest.mark.slow
 def imports_of(path):
     package, _, name = path.rpartition(".")
     return [f"from {package} import {name}" if package else "", f"import {path}; {path}"]
 
 
+@pytest.mark.slow
 def test_importing_a_package_is_enough_to_reach_its_modules():
     by_package = {}
     for path in ATTRIBUTES:
