@@ -26,7 +26,8 @@ def test_with_nowhere_to_write_the_kernels_run_uncached(tmp_path):
     """Plain files stand where each cache folder would go, which stops even the root user."""
     package = tmp_path / "scratchtopics"
     shutil.copytree(Path(st.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    for blocker in package / "fast" / "__pycache__", tmp_path / "home":
+    caches = [file.with_name("__pycache__") for file in (package / "fast").rglob("__init__.py")]
+    for blocker in *caches, tmp_path / "home":
         blocker.touch()
     homes = "HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "USERPROFILE", "NUMBA_CACHE_DIR"
     env = os.environ | dict.fromkeys(homes, str(tmp_path / "home")) | {"PYTHONPATH": str(tmp_path)}
