@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -36,3 +37,13 @@ def benchmark_data():
 def ctrl_c_is_heard():
     """A shell starts a background job with SIGINT ignored, and some tests send it."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason='needs pip install ".[browser]"')
+    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not found:
+        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)

@@ -3,9 +3,7 @@
 import functools
 import html
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -47,16 +45,6 @@ def site(tmp_path_factory):
     result = build(ROOT, folder)
     assert result.returncode == 0, result.stderr
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason='needs pip install ".[browser]"')
-    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not found:
-        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
 
 
 @pytest.fixture

@@ -1,8 +1,5 @@
 """The report page in a real browser, with hostile text in it."""
 
-import os
-import shutil
-
 import pytest
 from test_view import THEMES, documents, fit
 
@@ -12,16 +9,6 @@ pytestmark = pytest.mark.slow
 
 ATTACK = "</script><img src=x onerror=alert(1)>{{7*7}}"
 LONG = "w" * 150
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason='needs pip install ".[browser]"')
-    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not found:
-        pytest.skip("needs Chromium on the PATH, or its path in CHROMIUM")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
 
 
 @pytest.fixture(scope="module")

@@ -83,8 +83,9 @@ def grade(
     ):
         gatherer = Gatherer(worth, Path(scratch), [exercise.name for exercise in exercises])
         hand_ins, skipped = gatherer.gather([dirs] if isinstance(dirs, str | os.PathLike) else dirs)
-        claims = {hand_in.name: claimed_seed(hand_in.folder) for hand_in in hand_ins}
-        if not track and week is None and _began_with_the_first_release(hand_ins):
+        manifests = {hand_in.name: _manifest(hand_in.folder) for hand_in in hand_ins}
+        claims = {name: found.seed if found else None for name, found in manifests.items()}
+        if not track and week is None and _began_with_the_first_release(manifests.values()):
             exercises = as_released(exercises)
         names = [exercise.name for exercise in exercises]
         try:
@@ -113,9 +114,9 @@ def claimed_seed(folder: Path) -> int | None:
     return manifest.seed if (manifest := _manifest(folder)) else None
 
 
-def _began_with_the_first_release(hand_ins: list[HandIn]) -> bool:
-    manifests = [manifest for hand_in in hand_ins if (manifest := _manifest(hand_in.folder))]
-    return bool(manifests) and all(manifest.weeks is None for manifest in manifests)
+def _began_with_the_first_release(manifests: Iterable[Workspace | None]) -> bool:
+    readable = [manifest for manifest in manifests if manifest]
+    return bool(readable) and all(manifest.weeks is None for manifest in readable)
 
 
 def _shared(name: str, claimed: dict[str, int | None]) -> list[str]:

@@ -4,14 +4,13 @@ Only forward passes are written here, so there is no solution to look up. An ans
 by finite differences alone.
 """
 
-import linecache
-import zlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..exercise import GIVEN, Exercise
+from ..exercise import Exercise
+from .generated.drawing import defined_in
 from .judges import gradient_judge
 
 # {z} is a step's input, and {c} a constant that the seed draws.
@@ -95,11 +94,6 @@ def _exercise(
         body="\n".join(f"    {line}" for line in lines),
         kept=", ".join(kept),
     )
-    namespace: dict[str, Any] = {"__name__": __name__}
-    # The search for a faulty line reads the forward pass, so its text is put where source is found.
-    file = f"{GIVEN} {name} {zlib.crc32(stub.encode()):x}>"
-    linecache.cache[file] = len(stub), None, stub.splitlines(keepends=True), file
-    exec(compile(stub, file, "exec"), namespace)  # our own text, from the menus above
 
     def make_inputs(rng: np.random.Generator, size: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
         n = {"V": size, "I": size + 1, "H": size + 2, "B": size + 3, "T": size}
@@ -108,7 +102,7 @@ def _exercise(
         args = tuple(0.7 * rng.standard_normal([n[a] for a in axes]) for axes in shapes.values())
         return args, {arg: rng.integers(n["V"], size=n["B"]) for arg in fixed}
 
-    judge = gradient_judge(namespace["forward"], make_inputs)
+    judge = gradient_judge(defined_in(stub, "forward"), make_inputs)
     return Exercise(name, "composed", title, "backward", stub, (*_HINTS, last_hint), judge)
 
 

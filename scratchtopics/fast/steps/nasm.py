@@ -1,7 +1,6 @@
 """Twin of `models.nasm.step`. Each thread takes a lot of pairs, as `fast.lstm` cuts them."""
 
 import math
-from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -167,7 +166,7 @@ class Step(Network):
 
     def _stack(self, side: int, name: str, last: Array) -> Stack:
         params, N, H, self.rows = self.params, self.n_words[side], last.shape[2], side + 1
-        names = [*takewhile(lambda n: f"{n}.b" in params, (f"{name}.{i}" for i in count(1)))]
+        names = self.layer_names(name)
         self.names.append([f"{layer}.W_h" for layer in names])
         x = self.pair(params["embedding"].shape[1], N)[: 1 + (self.tunes or "marks" in params)]
         shapes = (2, N, 4 * H), (4, N, H), (2, N, H)

@@ -5,6 +5,7 @@ of addresses, so that one compiled kernel serves networks of every depth.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -88,11 +89,15 @@ class Network:
         self._layers.append([*map(self._entry, arrays), (then, adds, 0, 0)])
         return y
 
+    def layer_names(self, stack: str) -> list[str]:
+        """As `variational.layer_names`, which this layer may not import."""
+        numbered = (f"{stack}.{i}" for i in count(1))
+        return list(takewhile(lambda name: f"{name}.b" in self.params, numbered))
+
     def gaussian(self, x: Array, name: str, then: int) -> tuple[Array, Array]:
         """As `variational.network_forward`."""
-        i = 1
-        while f"{name}.{i}.b" in self.params:
-            x, i = self.dense(x, f"{name}.{i}.W", f"{name}.{i}.b", then), i + 1
+        for layer in self.layer_names(name):
+            x = self.dense(x, f"{layer}.W", f"{layer}.b", then)
         mu, log_sigma = (f"{name}.{head}." for head in ("mu", "log_sigma"))
         return self.dense(x, mu + "W", mu + "b"), self.dense(x, log_sigma + "W", log_sigma + "b")
 
